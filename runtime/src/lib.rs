@@ -1,0 +1,5 @@
+//! Time and GPU energy per function.
+
+mod clock;
+mod energy;
+mod sensor;

@@ -1,0 +1,5 @@
+//! Reads the hardware: NVML, RAPL, CUDA and the user's own meters.
+
+mod sample;
+
+pub(crate) use sample::{PowerSample, Source};

@@ -1,0 +1,33 @@
+//! What a meter hands to the estimator.
+
+use crate::clock::Nanos;
+
+/// One fresh value of a sensor.
+///
+/// A meter's samples are in order and tile the clock, each starting where the last one ended.
+/// A gap between two is time that the meter did not see.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct PowerSample {
+    /// When the sensor's previous value appeared.
+    pub(crate) start: Nanos,
+    /// When this value appeared: the sensor's own stamp, or the middle of the two reads around it.
+    pub(crate) end: Nanos,
+    /// How far `end` may be from the truth, either way.
+    pub(crate) timing_error: Nanos,
+    /// The reading. For a counter, its step divided by `end - start`.
+    pub(crate) watts: f64,
+    pub(crate) source: Source,
+}
+
+/// How a sample relates to the true power.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// NVML's sample ring: the power at `end`, through a short unknown lag.
+    Ring,
+    /// A counter that steps now and then: the mean from `start` to `end`, a little late.
+    Counter,
+    /// Polled power: a mean over an unknown window of up to a second, which may be stale.
+    Polled,
+    /// A counter that is current whenever it is read, as RAPL's is.
+    Continuous,
+}
