@@ -2,4 +2,13 @@
 
 mod clock;
 mod energy;
+mod error;
+mod number;
+mod platform;
+pub mod report;
 mod sensor;
+mod unit;
+
+pub use error::Error;
+pub use report::Report;
+pub use unit::Unit;

@@ -1,0 +1,84 @@
+//! The crate's one error type.
+
+use std::path::PathBuf;
+use std::{fmt, io};
+
+/// Why a profile, a meter or a report could not be used. `Display` names the cause.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option or a `JOULETRACE_*` variable has a value that is not accepted.
+    #[non_exhaustive]
+    Invalid {
+        /// The option's or the variable's name.
+        name: String,
+        /// The value it was given.
+        value: String,
+        /// What is accepted.
+        expected: String,
+    },
+    /// A meter does not exist or does not work.
+    #[non_exhaustive]
+    Meter {
+        /// The meter's id, such as `gpu0`.
+        id: String,
+        /// The cause and a remedy.
+        reason: String,
+    },
+    /// The GPU reported a failure while it was waited for.
+    Gpu(String),
+    /// Another profile is recording.
+    AlreadyRecording,
+    /// The process is the forked child of one that recorded, and records nothing.
+    Forked,
+    /// A file could not be written.
+    #[non_exhaustive]
+    Write {
+        /// The destination.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A file could not be read, or does not hold what it should.
+    #[non_exhaustive]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn invalid(name: &str, value: impl fmt::Display, expected: &str) -> Self {
+        Self::Invalid {
+            name: name.to_owned(),
+            value: value.to_string(),
+            expected: expected.to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid {
+                name,
+                value,
+                expected,
+            } => {
+                write!(f, "{name} is `{value}`, but must be {expected}")
+            }
+            Self::Meter { id, reason } => write!(f, "meter {id} cannot be used: {reason}"),
+            Self::Gpu(message) => f.write_str(message),
+            Self::AlreadyRecording => {
+                f.write_str("another profile is recording; drop or finish that one first")
+            }
+            Self::Forked => f.write_str("a forked child records nothing; profile it after `exec`"),
+            Self::Write { path, cause } => write!(f, "cannot write {}: {cause}", path.display()),
+            Self::Read { path, reason } => write!(f, "cannot read {}: {reason}", path.display()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,33 @@
+//! What differs between operating systems, one file each, and the crate's own threads.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod threads;
+
+pub(crate) use system::{at_exit, at_fork, cpu_model, stack_bounds};
+pub(crate) use threads::{hidden, is_hidden, say, spawn};
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+static FORKED: AtomicBool = AtomicBool::new(false);
+
+/// Whether this process is a forked child, which has copies of our locks but none of our threads.
+pub(crate) fn is_forked() -> bool {
+    FORKED.load(Relaxed)
+}
+
+/// Makes [`is_forked`] true in every child forked from now on.
+pub(crate) fn watch_forks() {
+    extern "C" fn in_child() {
+        FORKED.store(true, Relaxed);
+    }
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| at_fork(in_child));
+}
+
+/// Locks, even after a panic under the lock: one fault of ours must not spread to the program.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,40 @@
+//! Windows.
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+use std::ops::Range;
+
+// SAFETY: the signature is the C runtime's, and a hook of this program lives until exit.
+unsafe extern "C" {
+    safe fn atexit(hook: extern "C" fn()) -> c_int;
+}
+
+#[link(name = "kernel32")]
+// SAFETY: the signature is kernel32's, which writes one address through each reference.
+unsafe extern "system" {
+    safe fn GetCurrentThreadStackLimits(low: &mut usize, high: &mut usize);
+}
+
+/// Runs when `main` returns. `process::exit` is `ExitProcess` here, which skips such hooks.
+pub(crate) fn at_exit(hook: extern "C" fn()) {
+    atexit(hook);
+}
+
+/// Windows has no fork.
+pub(crate) fn at_fork(_hook: extern "C" fn()) {}
+
+/// Windows has no signal masks.
+pub(super) fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+/// The addresses of this thread's stack.
+pub(crate) fn stack_bounds() -> Option<Range<usize>> {
+    let (mut low, mut high) = (0, 0);
+    GetCurrentThreadStackLimits(&mut low, &mut high);
+    Some(low..high)
+}
+
+pub(crate) fn cpu_model() -> Option<String> {
+    std::env::var("PROCESSOR_IDENTIFIER").ok()
+}

@@ -1,0 +1,108 @@
+//! The report as plain serde data. The fields are the keys of the JSON file.
+
+mod load;
+mod measurement;
+mod meter;
+mod node;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::measurement::{Count, Energy, EnergyMethod, Measurement, Recorded, Timing};
+pub use self::meter::{Meter, MeterStatus, Sample, System};
+pub use self::node::{Fold, LoggedCall, Node, PreciseFigure};
+pub use crate::number::Number;
+
+pub(crate) const FORMAT: &str = "jouletrace";
+pub(crate) const VERSION: u32 = 1;
+
+/// What a profile recorded: a call tree of time and energy.
+///
+/// `Display` gives the tree that a profile prints when it ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Report {
+    /// Always `jouletrace`.
+    pub format: String,
+    /// The format's version.
+    pub version: u32,
+    /// False in a checkpoint or a snapshot, which is taken while the profile still records.
+    pub complete: bool,
+    /// The process that was recorded.
+    pub process: Process,
+    /// Every meter that was looked for, working or not.
+    pub meters: Vec<Meter>,
+    /// The sum over the meters that do not overlap, if any worked.
+    pub system: Option<System>,
+    /// The calls that had no measured caller.
+    pub roots: Vec<Node>,
+    /// The annotated functions and scopes that no call reached.
+    #[serde(default)]
+    pub never_called: Vec<String>,
+    /// Telemetry and the user's own samples, in order of time.
+    #[serde(default)]
+    pub samples: Vec<Sample>,
+    /// What makes a figure doubtful, with remedies.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+}
+
+impl Report {
+    /// Every node, each before its children.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        let mut pending: Vec<&Node> = self.roots.iter().rev().collect();
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.children.iter().rev());
+            Some(node)
+        })
+    }
+
+    /// The meter with this id.
+    pub fn meter(&self, id: &str) -> Option<&Meter> {
+        self.meters.iter().find(|meter| meter.id == id)
+    }
+}
+
+/// The process that a report describes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Process {
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// The process id.
+    pub pid: u32,
+    /// The machine's name.
+    pub host: String,
+    /// The processor's model, where the system tells it.
+    pub cpu: Option<String>,
+    /// The rank that Slurm, MPI or a like launcher gave the process.
+    pub rank: Option<u32>,
+    /// Whether the program was built with debug assertions.
+    pub debug_build: bool,
+    /// When the profile started, in RFC 3339 and UTC. Every `start_ns` and `t_ns` counts from here.
+    pub started: String,
+    /// How long the profile recorded.
+    pub duration_ns: u64,
+}
+
+/// A reason to doubt a figure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Warning {
+    /// A stable name for the kind of warning, such as `throttled`.
+    pub code: String,
+    /// The symptom and a remedy.
+    pub message: String,
+}
+
+impl Warning {
+    pub(crate) fn new(code: &str, message: impl ToString) -> Self {
+        Self {
+            code: code.to_owned(),
+            message: message.to_string(),
+        }
+    }
+}
