@@ -1,1 +1,17 @@
 //! Support for the end-to-end tests.
+//!
+//! A profile, the environment and a loaded driver all belong to a whole process, so each test runs
+//! its workload in a [`Child`] and asserts on the [`Run`] that comes back:
+//!
+//! ```no_run
+//! use jouletrace_tests::Child;
+//!
+//! let run = Child::new().env("RANK", "3").run(|| std::env::var("RANK").ok());
+//! assert_eq!(run.value().as_deref(), Some("3"));
+//! ```
+
+mod child;
+mod run;
+
+pub use child::Child;
+pub use run::Run;
