@@ -11,4 +11,5 @@ mod unit;
 
 pub use error::Error;
 pub use report::Report;
+pub use sensor::cuda::GraphCapture;
 pub use unit::Unit;

@@ -1,0 +1,91 @@
+//! Finds the program's contexts, and borrows them without ever creating one.
+
+use super::driver::{Context, Device, Driver};
+use super::{Problem, library};
+
+/// A share in a primary context, which keeps it alive.
+pub(super) struct Primary {
+    driver: &'static Driver,
+    device: Device,
+    pub(super) context: Context,
+}
+
+impl Primary {
+    /// `None` unless the program has activated it: retaining an inactive one would create it.
+    pub(super) fn if_active(driver: &'static Driver, device: Device) -> Option<Self> {
+        if !driver.primary_is_active(device) {
+            return None;
+        }
+        let context = driver.retain_primary(device).ok()?;
+        Some(Self {
+            driver,
+            device,
+            context,
+        })
+    }
+
+    /// The active one of board `gpu`, or those of all boards.
+    pub(super) fn all_active(
+        driver: &'static Driver,
+        gpu: Option<u32>,
+    ) -> impl Iterator<Item = Self> {
+        devices(driver, gpu).filter_map(move |device| Self::if_active(driver, device))
+    }
+}
+
+impl Drop for Primary {
+    fn drop(&mut self) {
+        let _ = self.driver.release_primary(self.device);
+    }
+}
+
+fn devices(driver: &Driver, gpu: Option<u32>) -> std::ops::Range<Device> {
+    match gpu {
+        Some(gpu) => gpu..gpu.saturating_add(1),
+        // Board 0 is tried even if the driver will not count.
+        None => 0..driver.device_count().unwrap_or(1),
+    }
+}
+
+/// Runs `work` with `context` current, and leaves the thread with `current`, as it was.
+#[inline]
+pub(super) fn within<T>(
+    driver: &Driver,
+    current: Option<Context>,
+    context: Context,
+    work: impl FnOnce() -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    if current == Some(context) {
+        return work();
+    }
+    let pushed = match driver.push(context) {
+        Err(Problem::MissingCall(_)) => driver.set_current(context).map(|()| false),
+        result => result.map(|()| true),
+    }?;
+    let result = work();
+    let _ = if pushed {
+        driver.pop(&mut Context::default())
+    } else {
+        driver.set_current(current.unwrap_or_default())
+    };
+    result
+}
+
+/// Whether the program has a context: any board's primary one, or one current on this thread.
+pub(crate) fn context_active() -> bool {
+    library::if_loaded().is_some_and(|driver| {
+        matches!(driver.current(), Ok(Some(_)))
+            || devices(driver, None).any(|device| driver.primary_is_active(device))
+    })
+}
+
+/// The UUIDs of the boards that CUDA shows this process, in its order. Initialises CUDA.
+pub(crate) fn visible_uuids() -> Option<Vec<[u8; 16]>> {
+    let driver = library::load()?;
+    let count = driver
+        .device_count()
+        .or_else(|_| driver.init(0).and_then(|()| driver.device_count()));
+    (0..count.ok()?)
+        .map(|device| driver.uuid(device).ok())
+        .collect()
+}

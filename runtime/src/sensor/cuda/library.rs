@@ -1,0 +1,63 @@
+//! Finds the driver's library.
+#![allow(unsafe_code)]
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use libloading::Library;
+
+use super::driver::Driver;
+use crate::clock::{self, MS, Nanos};
+
+const NAME: &str = if cfg!(windows) {
+    "nvcuda.dll"
+} else {
+    "libcuda.so.1"
+};
+
+/// A failed search costs tens of microseconds, too much for every call. It is repeated all the
+/// same, as the program may load the library later from a path of its own.
+const SEARCH_EVERY: Nanos = 100 * MS;
+
+static DRIVER: OnceLock<Driver> = OnceLock::new();
+static NEXT_SEARCH: AtomicU64 = AtomicU64::new(0);
+
+/// The driver, for a program that asked to wait for it or to time it.
+#[inline]
+pub(super) fn load() -> Option<&'static Driver> {
+    DRIVER.get().or_else(search)
+}
+
+#[cold]
+fn search() -> Option<&'static Driver> {
+    let now = clock::now();
+    if now < NEXT_SEARCH.load(Relaxed) {
+        return None;
+    }
+    // SAFETY: the library's initialisers touch no device; that takes `cuInit`.
+    let Ok(library) = (unsafe { Library::new(NAME) }) else {
+        NEXT_SEARCH.store(now + SEARCH_EVERY, Relaxed);
+        return None;
+    };
+    Some(DRIVER.get_or_init(|| Driver::new(library)))
+}
+
+/// The driver, if it is in the process already.
+pub(super) fn if_loaded() -> Option<&'static Driver> {
+    DRIVER.get().or_else(|| {
+        let library = open_loaded().ok()?;
+        Some(DRIVER.get_or_init(|| Driver::new(library)))
+    })
+}
+
+#[cfg(unix)]
+fn open_loaded() -> Result<Library, libloading::Error> {
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+    // SAFETY: `RTLD_NOLOAD` loads nothing, so no initialiser runs.
+    unsafe { libloading::os::unix::Library::open(Some(NAME), flags) }.map(Library::from)
+}
+
+#[cfg(windows)]
+fn open_loaded() -> Result<Library, libloading::Error> {
+    libloading::os::windows::Library::open_already_loaded(NAME).map(Library::from)
+}

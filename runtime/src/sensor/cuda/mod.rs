@@ -1,0 +1,21 @@
+//! Waits for CUDA work and times it on the device, through the driver's library.
+//!
+//! Nothing here creates a context, and only [`visible_uuids`] initialises CUDA.
+
+mod collector;
+mod context;
+mod driver;
+mod library;
+mod problem;
+mod queue;
+mod reader;
+mod timeline;
+mod timer;
+mod wait;
+
+pub(crate) use context::{context_active, visible_uuids};
+pub(crate) use problem::Problem;
+pub(crate) use queue::{DeviceSpan, Drained};
+pub(crate) use timer::{DeviceTimer, Started};
+pub use wait::GraphCapture;
+pub(crate) use wait::wait;

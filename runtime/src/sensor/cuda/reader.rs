@@ -1,0 +1,112 @@
+//! Turns the events of one context into spans, once the device has reached them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use super::Problem;
+use super::driver::{Driver, Event, NOT_READY};
+use super::queue::Ended;
+use super::timeline::{DeviceNanos, Timeline};
+use crate::clock::{self, Nanos, SECOND};
+
+/// The driver gives differences as `f32` milliseconds. Within a second those resolve 60 ns.
+const REBASE_AFTER: DeviceNanos = SECOND.cast_signed();
+
+/// A call that needs no more reading, with its start and end.
+pub(super) type Outcome = (Ended, Result<[Nanos; 2], Problem>);
+
+#[derive(Default)]
+pub(super) struct Reader {
+    /// A stream reaches its events in order, so only the first of each has to be asked about.
+    streams: BTreeMap<usize, VecDeque<Ended>>,
+    /// A recent event, taken out of the pool, from which device times are counted.
+    base: Option<(Event, DeviceNanos)>,
+    timeline: Timeline,
+}
+
+impl Reader {
+    pub(super) fn add(&mut self, calls: Vec<Ended>) {
+        for call in calls {
+            self.streams.entry(call.stream).or_default().push_back(call);
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.streams.is_empty()
+    }
+
+    pub(super) fn base_event(&self) -> Option<Event> {
+        self.base.map(|(event, _)| event)
+    }
+
+    pub(super) fn give_up(&mut self, problem: Problem) -> Vec<Outcome> {
+        let calls = std::mem::take(&mut self.streams).into_values().flatten();
+        calls.map(|call| (call, Err(problem))).collect()
+    }
+
+    /// Reads the calls that are complete. Their context must be current.
+    pub(super) fn read(&mut self, driver: &Driver, stopped: &AtomicBool) -> Vec<Outcome> {
+        let mut streams = std::mem::take(&mut self.streams);
+        let mut read = Vec::new();
+        for calls in streams.values_mut() {
+            while !stopped.load(SeqCst)
+                && let Some(mut call) = calls.pop_front()
+            {
+                let asked = clock::now();
+                match self.device_times(driver, &mut call) {
+                    Err(problem) if problem.is(NOT_READY) => {
+                        call.seen_pending = asked;
+                        calls.push_front(call);
+                        break;
+                    }
+                    times => read.push((call, times)),
+                }
+            }
+        }
+        streams.retain(|_, calls| !calls.is_empty());
+        self.streams = streams;
+
+        // Placed together, so that calls read together keep their exact distances.
+        let place = |(call, times): (Ended, Result<[DeviceNanos; 2], Problem>)| {
+            let span = times.map(|[start, end]| {
+                let placed = self.timeline.to_host(start).max(call.began);
+                [placed, placed + start.abs_diff(end)]
+            });
+            (call, span)
+        };
+        read.into_iter().map(place).collect()
+    }
+
+    fn device_times(
+        &mut self,
+        driver: &Driver,
+        call: &mut Ended,
+    ) -> Result<[DeviceNanos; 2], Problem> {
+        let [first, last] = call.events;
+        match driver.query(last) {
+            // Asking for the elapsed time says "not ready" too.
+            Ok(()) | Err(Problem::MissingCall(_)) => {}
+            Err(problem) => return Err(problem),
+        }
+        let duration = driver.elapsed_ns(first, last)?.max(0);
+        let end = match self.base {
+            None => 0,
+            Some((base, at)) => match driver.elapsed_ns(base, last)? {
+                // Nothing is promised of events given in the wrong order.
+                ..=0 => at - driver.elapsed_ns(last, base)?,
+                after => at + after,
+            },
+        };
+        self.timeline.not_before(end - duration, call.began);
+        self.timeline.not_before(end, call.seen_pending);
+        self.timeline.not_after(end, clock::now());
+
+        if self.base.is_none_or(|(_, at)| end - at > REBASE_AFTER) {
+            call.events[1] = self
+                .base_event()
+                .map_or_else(|| driver.create_event(), Ok)?;
+            self.base = Some((last, end));
+        }
+        Ok([end - duration, end])
+    }
+}
