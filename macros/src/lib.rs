@@ -1,1 +1,79 @@
-//! The attributes of jouletrace.
+//! The attributes of jouletrace. Depend on `jouletrace`, which re-exports and documents them.
+//!
+//! Each macro runs in three stages: [`parse`] reads the tokens, [`validate`] checks the options
+//! against what they are on, and [`expand`], which cannot fail, writes the code.
+
+mod expand;
+mod parse;
+mod validate;
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+
+use crate::expand::Mode;
+use crate::parse::{Arguments, Item, Scope};
+
+#[doc = include_str!("measure.md")]
+#[proc_macro_attribute]
+pub fn measure(
+    options: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    attribute(Mode::On, options.into(), item.into()).into()
+}
+
+/// `#[measure]` under `--cfg jouletrace_off`: checks the options and leaves the bare function.
+#[proc_macro_attribute]
+pub fn measure_off(
+    options: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    attribute(Mode::Off, options.into(), item.into()).into()
+}
+
+#[doc = include_str!("scope.md")]
+#[proc_macro]
+pub fn scope(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    statement(Mode::On, input.into()).into()
+}
+
+/// `scope!` under `--cfg jouletrace_off`: checks the options and measures nothing.
+#[proc_macro]
+pub fn scope_off(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    statement(Mode::Off, input.into()).into()
+}
+
+/// After a mistake the item is still emitted, so that its callers report no errors of their own.
+fn attribute(mode: Mode, options: TokenStream, item: TokenStream) -> TokenStream {
+    try_attribute(mode, options, item.clone()).unwrap_or_else(|error| {
+        let mut output = error.into_compile_error();
+        output.extend(item);
+        output
+    })
+}
+
+fn try_attribute(mode: Mode, tokens: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let Arguments { inherited, options } = syn::parse2(tokens.clone())?;
+    match Item::parse(item)? {
+        Item::Impl(block) => {
+            validate::impl_block(&options)?;
+            Ok(expand::impl_block(&options, &tokens, block))
+        }
+        Item::Function(function) if inherited && validate::measurable(&function).is_err() => {
+            Ok(function.into_token_stream())
+        }
+        Item::Function(function) => {
+            validate::function(&options, &function, inherited)?;
+            Ok(expand::function(mode, &options, *function))
+        }
+    }
+}
+
+fn statement(mode: Mode, input: TokenStream) -> TokenStream {
+    syn::parse2::<Scope>(input)
+        .and_then(|scope| {
+            validate::scope(&scope.options)?;
+            Ok(expand::scope(mode, &scope))
+        })
+        .unwrap_or_else(syn::Error::into_compile_error)
+}

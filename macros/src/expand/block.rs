@@ -1,0 +1,90 @@
+//! Takes a body apart and puts it together without changing how the compiler treats it.
+//!
+//! The span of a block's braces sets its edition, and so when its temporaries drop. It also tells
+//! lints such as `dead_code` that the function is the user's. So both the old and the new outermost
+//! braces carry the user's span.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::quote;
+
+use super::local;
+
+#[derive(Clone)]
+pub(super) struct Body {
+    span: Span,
+    inner_attributes: TokenStream,
+    pub(super) statements: TokenStream,
+}
+
+impl Body {
+    pub(super) fn new(body: &Group) -> Self {
+        let mut tokens: Vec<_> = body.stream().into_iter().collect();
+        let attributes = tokens.chunks(3).take_while(|it| is_inner_attribute(it));
+        let statements = tokens.split_off(3 * attributes.count());
+        Self {
+            span: body.span(),
+            inner_attributes: tokens.into_iter().collect(),
+            statements: statements.into_iter().collect(),
+        }
+    }
+
+    /// The user's statements in a block of their own, so that items may still come first. The
+    /// empty statement keeps `unused_braces` quiet.
+    pub(super) fn nested(&self) -> Group {
+        let statements = &self.statements;
+        braces(self.span, quote!(; #statements))
+    }
+
+    /// A new body for the function, with the old one's inner attributes.
+    pub(super) fn replaced_by(&self, statements: TokenStream) -> Group {
+        let mut tokens = self.inner_attributes.clone();
+        tokens.extend(statements);
+        braces(self.span, tokens)
+    }
+
+    /// The body, after one more statement.
+    pub(super) fn after(&self, statement: &TokenStream) -> Group {
+        let nested = self.nested();
+        self.replaced_by(quote!(#statement #nested))
+    }
+}
+
+pub(super) fn braces(span: Span, tokens: TokenStream) -> Group {
+    let mut group = Group::new(Delimiter::Brace, tokens);
+    group.set_span(span);
+    group
+}
+
+fn is_inner_attribute(tokens: &[TokenTree]) -> bool {
+    matches!(tokens, [TokenTree::Punct(hash), TokenTree::Punct(bang), TokenTree::Group(_)]
+        if hash.as_char() == '#' && bang.as_char() == '!')
+}
+
+/// Whether the tokens hold an `.await`, or a macro or attribute that could hide one.
+pub(super) fn may_await(tokens: TokenStream) -> bool {
+    let mut after_word = false;
+    tokens.into_iter().any(|token| {
+        let follows_word = std::mem::replace(&mut after_word, matches!(token, TokenTree::Ident(_)));
+        match token {
+            TokenTree::Group(group) => may_await(group.stream()),
+            TokenTree::Ident(word) => word == "await",
+            TokenTree::Punct(mark) => {
+                mark.as_char() == '#' || mark.as_char() == '!' && follows_word
+            }
+            TokenTree::Literal(_) => false,
+        }
+    })
+}
+
+/// Declares a witness of the result's type, and gives a `return` of that type which never runs.
+///
+/// In the function, that `return` infers the type. At the top of an async block or a closure, it
+/// passes the type on, so that the body coerces and reports errors as before. Naming the type
+/// instead would fail on `impl Trait`.
+pub(super) fn result_type(private: &TokenStream) -> (TokenStream, TokenStream) {
+    let (witness, result) = (local("result_type"), local("result"));
+    (
+        quote!(let #witness = #private::ResultType::UNKNOWN;),
+        quote!(if let ::core::option::Option::Some(#result) = #witness.none() { return #result; }),
+    )
+}

@@ -1,0 +1,122 @@
+//! The static site of a function or scope, and the description of one call to it.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::generated_at;
+use crate::parse::Options;
+
+pub(super) struct Call<'a> {
+    options: &'a Options,
+    name: Option<&'a TokenStream>,
+    /// Gives the file and line in the report.
+    place: Span,
+    private: TokenStream,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(options: &'a Options, name: Option<&'a TokenStream>, place: Span) -> Self {
+        let runtime = options.runtime();
+        Self {
+            options,
+            name,
+            place,
+            private: quote!(#runtime::__private),
+        }
+    }
+
+    /// The path of the runtime's `__private` module.
+    pub(super) fn private(&self) -> &TokenStream {
+        &self.private
+    }
+
+    /// An expression that starts a synchronous call and gives its guard.
+    pub(super) fn guard(&self) -> TokenStream {
+        let private = &self.private;
+        if self.settings().is_empty() {
+            let site = self.site();
+            return quote!(#private::enter(#site));
+        }
+        let value = self.value();
+        quote!(#private::Call::enter(#value))
+    }
+
+    /// An expression of the runtime's type `Call`.
+    pub(super) fn value(&self) -> TokenStream {
+        let (private, site, settings) = (&self.private, self.site(), self.settings());
+        quote! {
+            if #private::recording() {
+                #private::Call::new(#site) #settings
+            } else {
+                #private::Call::off()
+            }
+        }
+    }
+
+    /// With measuring compiled out, keeps whatever only the options name from being unused.
+    pub(super) fn unreachable_uses(&self) -> Option<TokenStream> {
+        let (options, private, settings) = (self.options, &self.private, self.settings());
+        let names_something = options.expressions().next().is_some()
+            || options.sync_with.is_some()
+            || options.krate.is_some();
+        names_something.then(|| quote!(if false { let _ = #private::Call::off() #settings; }))
+    }
+
+    /// An expression of type `&'static Site`. Its items are out of the body's sight.
+    fn site(&self) -> TokenStream {
+        let (options, private) = (self.options, &self.private);
+        let place = quote_spanned!(self.place=> ::core::file!(), ::core::line!());
+        let (marker, mut site) = match self.name {
+            Some(name) => (None, quote!(named(#name, #place))),
+            // The path of a type declared in the function is the only way to learn the function's.
+            None => (
+                Some(quote!(
+                    enum Marker {}
+                )),
+                quote!(function(::core::any::type_name::<Marker>, #place)),
+            ),
+        };
+        if options.polled.is_some() {
+            site.extend(quote!(.polled()));
+        } else if options.energy {
+            site.extend(quote!(.energy()));
+        }
+        if options.sync || options.gpu_time {
+            site.extend(quote!(.waits()));
+        }
+        if let Some(unit) = &options.unit {
+            let runtime = options.runtime();
+            site.extend(quote!(.unit(#runtime::Unit::#unit)));
+        }
+        quote!({
+            #marker
+            static SITE: #private::Site = #private::Site::#site;
+            #private::inventory::submit!(#private::Registered(&SITE));
+            &SITE
+        })
+    }
+
+    /// The builder methods for what is decided call by call.
+    fn settings(&self) -> TokenStream {
+        let options = self.options;
+        let mut settings = TokenStream::new();
+        if let Some(label) = &options.label {
+            settings.extend(quote_spanned!(generated_at(label.span())=> .label(&(#label))));
+        }
+        if let Some(gpu) = &options.gpu {
+            settings.extend(quote!(.gpu(#gpu)));
+        }
+        match &options.sync_with {
+            Some(wait) => settings.extend(quote!(.sync_with(#wait))),
+            None if options.sync => settings.extend(quote!(.sync())),
+            None => {}
+        }
+        match &options.stream {
+            Some(stream) => settings.extend(quote!(.gpu_time_on(#stream))),
+            None if options.gpu_time => settings.extend(quote!(.gpu_time())),
+            None => {}
+        }
+        settings
+    }
+}

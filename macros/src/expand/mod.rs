@@ -1,0 +1,48 @@
+//! Writes the code. It is kept small, and all logic is in the runtime's `__private` module.
+
+mod arguments;
+mod block;
+mod call;
+mod function;
+mod impl_block;
+mod precise;
+mod receiver;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use self::call::Call;
+use crate::parse::Scope;
+
+pub(crate) use function::function;
+pub(crate) use impl_block::impl_block;
+
+/// `Off` is `--cfg jouletrace_off`.
+#[derive(Clone, Copy)]
+pub(crate) enum Mode {
+    On,
+    Off,
+}
+
+pub(crate) fn scope(mode: Mode, scope: &Scope) -> TokenStream {
+    let call = Call::new(&scope.options, Some(&scope.name.0), Span::call_site());
+    if let Mode::Off = mode {
+        return call.unreachable_uses().unwrap_or_default();
+    }
+    let (private, value, guard) = (call.private(), call.value(), local("scope"));
+    quote! {
+        let mut #guard = #private::Scope::new();
+        #private::Call::scope(#value, &mut #guard);
+    }
+}
+
+/// A variable that the user's code can neither see nor shadow. Constants and statics are not
+/// subject to hygiene, hence the prefix.
+fn local(name: &str) -> Ident {
+    Ident::new(&format!("__jouletrace_{name}"), Span::mixed_site())
+}
+
+/// A span whose errors point at `user`, while lints know that the code is not the user's.
+fn generated_at(user: Span) -> Span {
+    Span::mixed_site().located_at(user)
+}

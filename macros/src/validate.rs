@@ -1,0 +1,168 @@
+//! Checks options against each other and against what they are on. Each error says what to write.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{Attribute, Error, FnArg, Lifetime, Meta, Result, ReturnType, Signature, Type};
+
+use crate::parse::{Function, Options, Passing, Precise, Shape};
+
+/// The runtime's default, against which a lone `max_ms` is checked.
+const DEFAULT_MIN_MS: u64 = 2000;
+
+/// Fails for the functions that an annotated `impl` skips.
+pub(crate) fn measurable(function: &Function) -> Result<()> {
+    if let Some(constness) = function.sig.constness {
+        let message = "a `const fn` cannot read the clock; remove `const`, or measure its caller";
+        return Err(Error::new(constness.span, message));
+    }
+    if let Some(naked) = function.attrs.iter().find(|attr| is_naked(attr)) {
+        let message = "a naked function can hold only assembly; measure its caller";
+        return Err(Error::new_spanned(naked, message));
+    }
+    Ok(())
+}
+
+fn is_naked(attr: &Attribute) -> bool {
+    matches!(&attr.meta, Meta::List(list)
+        if list.path.is_ident("unsafe") && list.tokens.to_string() == "naked")
+}
+
+pub(crate) fn function(options: &Options, function: &Function, inherited: bool) -> Result<()> {
+    measurable(function)?;
+    // On an `impl` block, `polled` is meant for whichever methods are async.
+    if !inherited && matches!(function.shape(), Shape::Plain) {
+        refuse(
+            options.polled,
+            "`polled` is for an `async fn`; write `energy` without it",
+        )?;
+    }
+    if let Some(precise) = &options.precise {
+        settings(precise)?;
+        repeatable(precise, function)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn impl_block(options: &Options) -> Result<()> {
+    if let Some(name) = &options.name {
+        let message = "every method would get this name; \
+                       write `#[measure(name = \"…\")]` on one method instead";
+        return Err(Error::new_spanned(&name.0, message));
+    }
+    options.precise.as_ref().map_or(Ok(()), settings)
+}
+
+pub(crate) fn scope(options: &Options) -> Result<()> {
+    if let Some(name) = &options.name {
+        let message = "a scope is named by its first argument; remove `name`";
+        return Err(Error::new_spanned(&name.0, message));
+    }
+    refuse(
+        options.polled,
+        "`polled` is for an `async fn`; write `energy` without it",
+    )?;
+    refuse(
+        options.precise.as_ref().and_then(|precise| precise.span),
+        "a scope cannot be run again; move the code to a function with `#[measure(precise)]`, \
+         or to a closure for `Precise::run`",
+    )
+}
+
+fn refuse(given: Option<Span>, message: &str) -> Result<()> {
+    given.map_or(Ok(()), |span| Err(Error::new(span, message)))
+}
+
+fn settings(precise: &Precise) -> Result<()> {
+    if let Some(min_ms) = precise.min_ms.filter(|min_ms| min_ms.value == 0) {
+        let message = format!("`min_ms` must be above 0; the default is {DEFAULT_MIN_MS}");
+        return Err(Error::new(min_ms.span, message));
+    }
+    let min_ms = precise.min_ms.map_or(DEFAULT_MIN_MS, |min_ms| min_ms.value);
+    if let Some(max_ms) = precise.max_ms.filter(|max_ms| max_ms.value < min_ms) {
+        let message = format!(
+            "`max_ms` must be at least `min_ms`, here {min_ms}; raise it or lower `min_ms`"
+        );
+        return Err(Error::new(max_ms.span, message));
+    }
+    let diff = precise.max_power_diff;
+    refuse(
+        diff.filter(|diff| diff.value <= 0.0 || diff.value > 1.0)
+            .map(|diff| diff.span),
+        "`max_power_diff` must be above 0 and at most 1; for 0.5%, write `max_power_diff = 0.005`",
+    )
+}
+
+/// By-value arguments must also be `Clone`, which only the compiler can check.
+fn repeatable(precise: &Precise, function: &Function) -> Result<()> {
+    let Function { attrs, sig, .. } = function;
+    if let Some(attr) = attrs
+        .iter()
+        .find(|attr| attr.path().is_ident("track_caller"))
+    {
+        let message = "`precise` runs the body in a closure, which would lose the caller's \
+                       location; remove `#[track_caller]`, or put `precise` on a wrapper function";
+        return Err(Error::new_spanned(attr, message));
+    }
+    if let ReturnType::Type(_, result) = &sig.output {
+        if matches!(**result, Type::Never(_)) {
+            let message = "a function that never returns cannot be run again; remove `precise`";
+            return Err(Error::new_spanned(result, message));
+        }
+        if borrows_from_mutable(sig, result) {
+            let message = "`precise` cannot repeat a function whose result borrows from a `&mut` \
+                           argument; return an owned value or an index, or use `Precise::run`";
+            return Err(Error::new_spanned(result, message));
+        }
+    }
+    let is_mutable = |input: &&FnArg| matches!(Passing::of(input), Passing::Mutable { .. });
+    match sig.inputs.iter().find(is_mutable) {
+        Some(input) if !precise.idempotent => Err(Error::new_spanned(
+            input,
+            "`precise` runs the body many times on this `&mut` argument; if that does no harm, \
+             write `precise(idempotent)`, and otherwise pass a `Clone` value",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// As far as the signature shows it. The borrow checker catches a lifetime that a type hides.
+fn borrows_from_mutable(sig: &Signature, result: &Type) -> bool {
+    let mut lifetimes = Vec::new();
+    collect_lifetimes(result.to_token_stream(), &mut lifetimes);
+    let in_result = |lifetime: &Lifetime| lifetimes.iter().any(|name| lifetime.ident == name);
+    let shared_self = sig.inputs.first().is_some_and(|first| {
+        matches!(first, FnArg::Receiver(_)) && matches!(Passing::of(first), Passing::Shared)
+    });
+    let elided = !shared_self && lifetimes.iter().any(|name| name == "_");
+    sig.inputs.iter().any(|input| match Passing::of(input) {
+        Passing::Mutable { lifetime, .. } => {
+            elided || lifetime.is_some_and(|named| named.ident != "_" && in_result(named))
+        }
+        _ => false,
+    })
+}
+
+/// Names every lifetime in a type, with `_` for an elided one.
+fn collect_lifetimes(ty: TokenStream, found: &mut Vec<String>) {
+    let mut tokens = ty.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        match (token, tokens.peek()) {
+            (TokenTree::Group(group), _) => collect_lifetimes(group.stream(), found),
+            // What follows `Fn` or `fn` elides lifetimes of its own.
+            (TokenTree::Ident(_), Some(TokenTree::Group(group)))
+                if group.delimiter() == proc_macro2::Delimiter::Parenthesis =>
+            {
+                return;
+            }
+            (TokenTree::Punct(tick), Some(name)) if tick.as_char() == '\'' => {
+                found.push(name.to_string());
+            }
+            (TokenTree::Punct(and), Some(next))
+                if and.as_char() == '&' && next.to_string() != "'" =>
+            {
+                found.push("_".to_owned());
+            }
+            _ => {}
+        }
+    }
+}
