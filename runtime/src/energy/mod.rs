@@ -1,1 +1,40 @@
-//! Attributes the energy of a meter to calls. Pure maths: no clock and no device is read here.
+//! Attributes one meter's energy to the calls that were running. Reads no clock and no device.
+//!
+//! Each sample is one equation: reading = Σ a node's power × its share of the sample's window, seen
+//! through the sensor's lag. A [`Ledger`] buffers samples and `occupancy`, and settles them an
+//! `epoch` at a time:
+//!
+//! 1. `timeline` says who had the board when, and `columns` picks the unknown powers;
+//! 2. `retime` steadies the samples' stamps, and `lag_search` finds the sensor's `lag`;
+//! 3. `regression` solves for the powers;
+//! 4. `booking` hands out the joules, to nodes and to long `calls`, and `interval` bounds them;
+//! 5. `totals` adds the epochs up.
+//!
+//! Below the ledger, everything is in seconds, watts and joules.
+
+mod attribution;
+mod booking;
+mod calls;
+mod columns;
+mod epoch;
+mod interval;
+mod lag;
+mod lag_search;
+mod ledger;
+mod levels;
+mod matrix;
+mod occupancy;
+mod reading;
+mod regression;
+mod retime;
+mod timeline;
+mod totals;
+
+#[cfg(test)]
+mod tests;
+
+pub(crate) use attribution::{Attribution, Doubt, Method, NodeEnergy};
+pub(crate) use calls::LoggedCall;
+pub(crate) use ledger::Ledger;
+pub(crate) use levels::Hardware;
+pub(crate) use occupancy::{Claimant, Node};

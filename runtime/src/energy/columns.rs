@@ -1,0 +1,98 @@
+//! Picks the unknowns: one power for each busy node, and one for each pool of rare ones.
+
+use std::ops::Range;
+
+use super::timeline::{Crowd, Timeline, Tree};
+
+/// No call is running.
+pub(super) const OUTSIDE: usize = 0;
+/// The times before and after the timeline, which the first and last samples also see.
+const BEFORE: usize = 1;
+const AFTER: usize = 2;
+/// What a second call adds beyond its own power. Negative, since both powers include idle.
+pub(super) const OVERLAP: usize = 3;
+/// Rare nodes with no pool above them.
+const REST: usize = 4;
+/// The number of the columns above, which every fit has.
+pub(super) const FIXED: usize = 5;
+
+/// A node that ran for less than one sample of the finest sensor has no power of its own.
+pub(super) const MIN_SECONDS: f64 = 0.02;
+/// How far `BEFORE` and `AFTER` reach: beyond any sample's window.
+const REACH: f64 = 1000.0;
+
+/// A cut through the call tree. A node that is too rare joins the column of its nearest ancestor
+/// that has one, so that a parent of many rare callees still gets a sharp figure.
+pub(super) struct Columns {
+    pub(super) of_node: Vec<usize>,
+    pub(super) count: usize,
+}
+
+impl Columns {
+    /// The finest cut with at most `limit` columns beside the fixed ones.
+    pub(super) fn choose(self_seconds: &[f64], tree: Tree<'_>, limit: usize) -> Self {
+        const THRESHOLD_STEP: f64 = 1.5;
+        let mut threshold = MIN_SECONDS;
+        loop {
+            let mut of_node = vec![REST; tree.len()];
+            let mut count = FIXED;
+            let mut unclaimed = self_seconds.to_vec();
+            for (node, parent) in tree.upwards() {
+                if unclaimed[node] >= threshold {
+                    of_node[node] = count;
+                    count += 1;
+                } else {
+                    unclaimed[parent] += unclaimed[node];
+                }
+            }
+            if count - FIXED <= limit {
+                for (node, parent) in tree.upwards().rev() {
+                    if of_node[node] == REST {
+                        of_node[node] = of_node[parent];
+                    }
+                }
+                of_node[0] = OUTSIDE;
+                return Self { of_node, count };
+            }
+            threshold *= THRESHOLD_STEP;
+        }
+    }
+
+    /// Each column's load over time, from the nodes' timeline, which covers `span`.
+    pub(super) fn timeline(&self, nodes: &Timeline, span: &Range<f64>) -> Timeline {
+        let mut timeline = Timeline::starting_at(span.start - REACH);
+        timeline.add(BEFORE, 1.0);
+        timeline.close(span.start);
+        let mut sums = vec![0.0; self.count];
+        for piece in &nodes.pieces {
+            let loads = nodes.loads(piece);
+            let crowd = Crowd::of(loads);
+            let dilution = crowd.dilution();
+            for load in loads {
+                sums[self.of_node[load.index as usize]] += f64::from(load.amount) * dilution;
+            }
+            for load in loads {
+                let column = self.of_node[load.index as usize];
+                timeline.add(column, std::mem::take(&mut sums[column]));
+            }
+            timeline.add(OVERLAP, crowd.overlap());
+            timeline.close(piece.end);
+        }
+        timeline.add(AFTER, 1.0);
+        timeline.close(span.end + REACH);
+        timeline
+    }
+}
+
+/// Each node's time in the timeline, diluted as its column's load is.
+pub(super) fn self_seconds(nodes: &Timeline, tree: Tree<'_>) -> Vec<f64> {
+    let mut seconds = vec![0.0; tree.len()];
+    for piece in &nodes.pieces {
+        let loads = nodes.loads(piece);
+        let length = (piece.end - piece.start) * Crowd::of(loads).dilution();
+        for load in loads {
+            seconds[load.index as usize] += f64::from(load.amount) * length;
+        }
+    }
+    seconds
+}

@@ -1,0 +1,141 @@
+//! One meter's books: buffers samples and slices, and closes an epoch when it is due.
+
+use std::ops::Range;
+
+use super::attribution::Attribution;
+use super::calls::LoggedCall;
+use super::epoch::Epoch;
+use super::levels::{Hardware, Levels};
+use super::occupancy::{Claimant, Node, Occupancy};
+use super::reading::{Reading, seconds};
+use super::timeline::Tree;
+use super::totals::Totals;
+use crate::clock::{Nanos, SECOND, SLICE};
+use crate::sensor::PowerSample;
+
+/// Long enough to see rare functions, and short enough to follow a power that follows the load.
+const EPOCH: Nanos = 24 * SECOND;
+/// An epoch's fit also learns from this much before it, so that a short last one is as good as
+/// any, and from this much after it, which the slowest sensor needs to show its end.
+const LOOK_BACK: Nanos = 4 * SECOND;
+const LOOK_AHEAD: Nanos = 2 * SECOND;
+/// How long an epoch waits for late samples.
+const PATIENCE: Nanos = 10 * SECOND;
+/// No board draws this much. It keeps squares of readings finite.
+const MAX_WATTS: f64 = 1e12;
+
+/// Gives the long logged calls that were in flight during a stretch of time.
+type Calls<'a> = &'a dyn Fn(Range<Nanos>) -> Vec<LoggedCall>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Ledger {
+    start: Nanos,
+    /// Everything before this is in `totals`, and final.
+    settled: Nanos,
+    occupancy: Occupancy,
+    readings: Vec<Reading>,
+    sampled_until: Nanos,
+    levels: Levels,
+    totals: Totals,
+}
+
+impl Ledger {
+    pub(crate) fn new(start: Nanos, hardware: Hardware) -> Self {
+        Self {
+            start,
+            settled: start,
+            occupancy: Occupancy::default(),
+            readings: Vec::new(),
+            sampled_until: 0,
+            levels: Levels::new(hardware),
+            totals: Totals::default(),
+        }
+    }
+
+    /// Replaces what was given to [`Self::new`], for a meter that opens after the start.
+    pub(crate) fn set_hardware(&mut self, hardware: Hardware) {
+        self.levels.hardware = Levels::new(hardware).hardware;
+    }
+
+    /// Samples may begin before or after the start, have gaps, change source or stop.
+    /// Impossible ones, and time that an earlier one covered, are left out.
+    pub(crate) fn add_samples(&mut self, samples: &[PowerSample]) {
+        /// A shorter sample is lost in the rounding of a long run's times.
+        const MIN_LENGTH: Nanos = 1_000;
+        for sample in samples {
+            let start = sample.start.max(self.sampled_until);
+            if sample.end.saturating_sub(start) >= MIN_LENGTH
+                && (0.0..MAX_WATTS).contains(&sample.watts)
+            {
+                let reading = Reading::new(&PowerSample { start, ..*sample });
+                self.levels.see(&reading);
+                self.readings.push(reading);
+                self.sampled_until = sample.end;
+            }
+        }
+    }
+
+    /// Adds a slice's mean number of innermost calls per claimant. Indices ascend, and omitted
+    /// slices are empty.
+    pub(crate) fn add_slice(&mut self, index: u64, claims: &[(Claimant, f32)]) {
+        self.occupancy.add(index, claims);
+    }
+
+    /// Closes the epochs that are due, given that every slice before `slices_until` was added.
+    pub(crate) fn advance(&mut self, slices_until: Nanos, parents: &[Node], calls: Calls<'_>) {
+        loop {
+            let end = (self.settled + EPOCH) / SLICE * SLICE;
+            let horizon = end + LOOK_AHEAD;
+            let wait = if self.sampled_until < horizon {
+                PATIENCE
+            } else {
+                0
+            };
+            if slices_until < horizon + wait {
+                return;
+            }
+            self.settle(end, horizon, Tree(parents), calls);
+            let kept = end - LOOK_BACK;
+            self.occupancy.discard_before(kept / SLICE);
+            self.readings.retain(|reading| reading.end > seconds(kept));
+        }
+    }
+
+    /// Settles everything until `end`. `None` if the meter never gave a sample.
+    pub(crate) fn finish(
+        mut self,
+        end: Nanos,
+        parents: &[Node],
+        calls: Calls<'_>,
+    ) -> Option<Attribution> {
+        self.advance(end, parents, calls);
+        if end > self.settled {
+            self.settle(end, end, Tree(parents), calls);
+        }
+        self.totals.finish(Tree(parents), &self.levels)
+    }
+
+    fn settle(&mut self, end: Nanos, horizon: Nanos, tree: Tree<'_>, calls: Calls<'_>) {
+        if self.settled == self.start {
+            let before = self
+                .readings
+                .partition_point(|reading| reading.end <= seconds(self.start));
+            let history = self.readings[..before].to_vec();
+            self.levels.see_epoch(history.clone(), history);
+        }
+        self.occupancy.flush();
+        let calls = calls(self.settled..end);
+        let epoch = Epoch {
+            span: seconds(self.settled)..seconds(end),
+            known: seconds(self.settled.saturating_sub(LOOK_BACK).max(self.start))
+                ..seconds(horizon),
+            occupancy: &self.occupancy,
+            readings: &self.readings,
+            tree,
+            calls: &calls,
+        };
+        self.totals
+            .add(&epoch.settle(&mut self.levels), tree, &calls);
+        self.settled = end;
+    }
+}

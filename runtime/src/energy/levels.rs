@@ -1,0 +1,101 @@
+//! What is known of a board's power apart from any fit: its ceiling and its idle level.
+
+use super::reading::Reading;
+use super::regression::Prior;
+
+/// What the meter's owner knows of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Hardware {
+    pub(crate) power_limit_w: Option<f64>,
+    /// Given by the user.
+    pub(crate) idle_w: Option<f64>,
+    /// The readings come from a model and not from a sensor.
+    pub(crate) modelled: bool,
+}
+
+/// With no stated limit, a short call may draw this many times the highest reading.
+const HEADROOM: f64 = 4.0;
+/// An idle level needs this much time with no call in sight.
+const MIN_IDLE_SECONDS: f64 = 0.1;
+/// Above this part of the power limit, a board outside every call is doing unmeasured work.
+const MAX_IDLE_OF_LIMIT: f64 = 0.5;
+/// A level is not idle if the board's lowest readings are this many times lower.
+const MAX_IDLE_OF_LOWEST: f64 = 1.25;
+
+#[derive(Clone, Debug)]
+pub(super) struct Levels {
+    pub(super) hardware: Hardware,
+    /// The latest reading, once there is one.
+    pub(super) latest_w: Option<f64>,
+    peak_w: f64,
+    /// The lowest level that the board held outside every call, and at all.
+    quiet_w: f64,
+    lowest_w: f64,
+}
+
+impl Levels {
+    pub(super) fn new(mut hardware: Hardware) -> Self {
+        hardware.power_limit_w = hardware.power_limit_w.filter(|w| w.is_finite() && *w > 0.0);
+        hardware.idle_w = hardware.idle_w.filter(|w| w.is_finite() && *w >= 0.0);
+        let unseen = f64::INFINITY;
+        Self {
+            hardware,
+            latest_w: None,
+            peak_w: 0.0,
+            quiet_w: unseen,
+            lowest_w: unseen,
+        }
+    }
+
+    pub(super) fn see(&mut self, reading: &Reading) {
+        self.latest_w = Some(reading.watts);
+        self.peak_w = self.peak_w.max(reading.watts);
+    }
+
+    /// Takes note of an epoch's readings, and of those among them that saw no call.
+    pub(super) fn see_epoch(&mut self, all: Vec<Reading>, quiet: Vec<Reading>) {
+        self.lowest_w = self.lowest_w.min(low_level(all));
+        self.quiet_w = self.quiet_w.min(low_level(quiet));
+    }
+
+    /// The most that the board can draw. A limit holds only on average, so a reading may pass it.
+    pub(super) fn ceiling_w(&self) -> f64 {
+        const TINY_W: f64 = 1e-9;
+        let limit = self.hardware.power_limit_w;
+        limit
+            .unwrap_or(HEADROOM * self.peak_w)
+            .max(self.peak_w)
+            .max(TINY_W)
+    }
+
+    pub(super) fn prior(&self, mean_w: f64) -> Prior {
+        let ceiling_w = self.ceiling_w();
+        Prior {
+            mean_w,
+            deviation_w: ceiling_w / 3.0,
+            ceiling_w,
+        }
+    }
+
+    pub(super) fn idle_w(&self) -> Option<f64> {
+        let limit = self.hardware.power_limit_w.unwrap_or(f64::INFINITY);
+        let most = (MAX_IDLE_OF_LIMIT * limit).min(MAX_IDLE_OF_LOWEST * self.lowest_w);
+        let seen = Some(self.quiet_w).filter(|&watts| watts.is_finite() && watts <= most);
+        self.hardware.idle_w.or(seen)
+    }
+}
+
+/// The median of the readings near the lowest level held, which leaves out tails after a load.
+/// Infinite if they are too few.
+fn low_level(mut readings: Vec<Reading>) -> f64 {
+    const NEAR: f64 = 1.1;
+    readings.sort_unstable_by(|a, b| a.watts.total_cmp(&b.watts));
+    let mut seconds = 0.0;
+    let held = readings.iter().find(|reading| {
+        seconds += reading.length();
+        seconds >= MIN_IDLE_SECONDS
+    });
+    held.map_or(f64::INFINITY, |held| {
+        readings[readings.partition_point(|reading| reading.watts <= NEAR * held.watts) / 2].watts
+    })
+}

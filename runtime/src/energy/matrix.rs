@@ -1,0 +1,151 @@
+//! The little linear algebra that the fit needs.
+//!
+//! The inner loops are indexed `while` loops: users' tests build this crate unoptimised, where
+//! iterator chains are several times slower.
+
+use std::ops::{Index, IndexMut};
+
+/// A dense matrix, indexed by row. Of a symmetric one, only the lower triangle is kept up.
+#[derive(Clone, Debug)]
+pub(super) struct Matrix {
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    cells: Vec<f64>,
+}
+
+impl Index<usize> for Matrix {
+    type Output = [f64];
+
+    fn index(&self, row: usize) -> &[f64] {
+        &self.cells[row * self.columns..(row + 1) * self.columns]
+    }
+}
+
+impl IndexMut<usize> for Matrix {
+    fn index_mut(&mut self, row: usize) -> &mut [f64] {
+        &mut self.cells[row * self.columns..(row + 1) * self.columns]
+    }
+}
+
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let (mut sum, mut i, length) = (0.0, 0, a.len().min(b.len()));
+    while i < length {
+        sum += a[i] * b[i];
+        i += 1;
+    }
+    sum
+}
+
+/// `sum += factor × terms`, as far as both reach.
+pub(super) fn add_scaled(sum: &mut [f64], factor: f64, terms: &[f64]) {
+    let (mut i, length) = (0, sum.len().min(terms.len()));
+    while i < length {
+        sum[i] += factor * terms[i];
+        i += 1;
+    }
+}
+
+impl Matrix {
+    pub(super) fn zeros(rows: usize, columns: usize) -> Self {
+        Self {
+            rows,
+            columns,
+            cells: vec![0.0; rows * columns],
+        }
+    }
+
+    /// `weight × self + other_weight × other`.
+    pub(super) fn blend(&self, weight: f64, other: &Self, other_weight: f64) -> Self {
+        let mut blend = Self::zeros(self.rows, self.columns);
+        add_scaled(&mut blend.cells, weight, &self.cells);
+        add_scaled(&mut blend.cells, other_weight, &other.cells);
+        blend
+    }
+
+    /// Adds `v vᵀ` to a symmetric matrix.
+    pub(super) fn add_outer(&mut self, v: &[f64]) {
+        let mut i = 0;
+        while i < self.rows {
+            if v[i] != 0.0 {
+                add_scaled(&mut self[i][..=i], v[i], v);
+            }
+            i += 1;
+        }
+    }
+
+    /// A cell of a symmetric matrix.
+    pub(super) fn at(&self, i: usize, j: usize) -> f64 {
+        self.cells[if i < j {
+            j * self.columns + i
+        } else {
+            i * self.columns + j
+        }]
+    }
+
+    /// `vᵀ M v` of a symmetric matrix, for a sparse `v` of (index, value).
+    pub(super) fn quadratic(&self, v: &[(usize, f64)]) -> f64 {
+        let mut sum = 0.0;
+        for (k, &(i, a)) in v.iter().enumerate() {
+            sum += a * a * self.at(i, i);
+            for &(j, b) in &v[..k] {
+                sum += 2.0 * a * b * self.at(i, j);
+            }
+        }
+        sum.max(0.0)
+    }
+}
+
+/// The lower triangular `L` of `M = L Lᵀ`.
+pub(super) struct Cholesky(Matrix);
+
+impl Cholesky {
+    /// Factors `M + diag(ridge)`, of the first `ridge.len()` rows of a positive semidefinite `M`.
+    pub(super) fn new(matrix: &Matrix, ridge: &[f64]) -> Self {
+        let size = ridge.len();
+        let mut lower = Matrix::zeros(size, size);
+        let mut row = vec![0.0; size];
+        for i in 0..size {
+            let given = &matrix[i];
+            for j in 0..i {
+                let above = &lower[j];
+                row[j] = (given[j] - dot(&row[..j], above)) / above[j];
+            }
+            // A pivot is never below its ridge, except by rounding.
+            row[i] = ((given[i] - dot(&row[..i], &row)).max(0.0) + ridge[i]).sqrt();
+            lower[i].copy_from_slice(&row);
+        }
+        Self(lower)
+    }
+
+    /// The `x` of `M x = b`.
+    pub(super) fn solve(&self, mut b: Vec<f64>) -> Vec<f64> {
+        for i in 0..b.len() {
+            let row = &self.0[i];
+            b[i] = (b[i] - dot(&b[..i], row)) / row[i];
+        }
+        for i in (0..b.len()).rev() {
+            let row = &self.0[i];
+            let x = b[i] / row[i];
+            b[i] = x;
+            add_scaled(&mut b[..i], -x, row);
+        }
+        b
+    }
+
+    /// `scale × M⁻¹`, summed from the rows of `L⁻¹`.
+    pub(super) fn inverse(&self, scale: f64) -> Matrix {
+        let size = self.0.rows;
+        let (mut rows, mut inverse) = (Matrix::zeros(size, size), Matrix::zeros(size, size));
+        for i in 0..size {
+            let lower = &self.0[i];
+            let mut row = vec![0.0; size];
+            row[i] = scale.sqrt() / lower[i];
+            for j in 0..i {
+                add_scaled(&mut row[..=j], -lower[j] / lower[i], &rows[j]);
+            }
+            inverse.add_outer(&row);
+            rows[i].copy_from_slice(&row);
+        }
+        inverse
+    }
+}

@@ -1,0 +1,99 @@
+//! Buffers the slices of an open epoch, in memory that does not depend on the number of nodes.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+/// An index into the call tree. 0 is the root, and a parent's index is below its children's.
+pub(crate) type Node = u32;
+
+/// Who takes energy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Claimant {
+    Node(Node),
+    /// The extra runs of `precise` functions.
+    Repeats,
+}
+
+/// Slices with more claimants than this are averaged over as many slices as keep to this rate,
+/// which holds an epoch under 8 MB. No sensor could tell so many apart within a millisecond.
+const MAX_CLAIMS_PER_SLICE: usize = 24;
+
+/// Consecutive slices that share one list of claims.
+#[derive(Clone, Debug)]
+struct Run {
+    slices: Range<u64>,
+    claims: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Occupancy {
+    runs: Vec<Run>,
+    /// The runs' claims, one run after another.
+    claims: Vec<(Claimant, f32)>,
+    /// Crowded slices that are still being summed.
+    crowd: FxHashMap<Claimant, f32>,
+    crowd_slices: Range<u64>,
+}
+
+impl Occupancy {
+    pub(super) fn add(&mut self, index: u64, claims: &[(Claimant, f32)]) {
+        let crowded = claims.len() > MAX_CLAIMS_PER_SLICE;
+        if !crowded || index != self.crowd_slices.end {
+            self.flush();
+        }
+        if !crowded {
+            return self.push(index..index + 1, claims);
+        }
+        if self.crowd.is_empty() {
+            self.crowd_slices.start = index;
+        }
+        self.crowd_slices.end = index + 1;
+        for &(claimant, calls) in claims {
+            *self.crowd.entry(claimant).or_default() += calls;
+        }
+        let slices = (self.crowd_slices.end - self.crowd_slices.start) as usize;
+        if self.crowd.len() <= slices * MAX_CLAIMS_PER_SLICE {
+            self.flush();
+        }
+    }
+
+    /// Makes everything added so far visible to [`Self::runs`].
+    pub(super) fn flush(&mut self) {
+        if self.crowd.is_empty() {
+            return;
+        }
+        let slices = (self.crowd_slices.end - self.crowd_slices.start) as f32;
+        let means = self.crowd.drain().map(|(who, sum)| (who, sum / slices));
+        let means: Vec<_> = means.collect();
+        self.push(self.crowd_slices.clone(), &means);
+    }
+
+    fn push(&mut self, slices: Range<u64>, claims: &[(Claimant, f32)]) {
+        if let Some(last) = self.runs.last_mut()
+            && last.slices.end == slices.start
+            && self.claims[self.claims.len() - last.claims..] == *claims
+        {
+            last.slices.end = slices.end;
+            return;
+        }
+        self.claims.extend_from_slice(claims);
+        let claims = claims.len();
+        self.runs.push(Run { slices, claims });
+    }
+
+    pub(super) fn runs(&self) -> impl Iterator<Item = (Range<u64>, &[(Claimant, f32)])> {
+        let mut rest = self.claims.as_slice();
+        self.runs.iter().map(move |run| {
+            let (claims, later) = rest.split_at(run.claims);
+            rest = later;
+            (run.slices.clone(), claims)
+        })
+    }
+
+    pub(super) fn discard_before(&mut self, slice: u64) {
+        let old = self.runs.partition_point(|run| run.slices.end <= slice);
+        let claims: usize = self.runs.drain(..old).map(|run| run.claims).sum();
+        self.claims.drain(..claims);
+    }
+}

@@ -1,0 +1,102 @@
+//! The true power of a board under a program, and each call's true energy.
+
+use super::TICK;
+use super::program::Program;
+use crate::clock::{Nanos, SECOND};
+use crate::energy::{Claimant, Hardware};
+
+pub(crate) const IDLE_W: f64 = 60.0;
+pub(crate) const TICK_S: f64 = TICK as f64 / SECOND as f64;
+/// The board goes on this long after the program, for late sensors to catch up.
+const TAIL: Nanos = SECOND / 5;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Board {
+    /// Concurrent calls add their power above idle, up to this.
+    pub(crate) limit_w: f64,
+    /// As an RTX 3090: the last third of a rise takes 140 ms, and 30 W linger for a second.
+    pub(crate) ramps: bool,
+}
+
+pub(crate) struct Truth {
+    /// At every tick since 0.
+    pub(crate) watts: Vec<f64>,
+    /// Of each call. Concurrent calls split the board in proportion to what they ask of it.
+    pub(crate) calls: Vec<f64>,
+}
+
+impl Board {
+    pub(crate) const PLAIN: Self = Self {
+        limit_w: 400.0,
+        ramps: false,
+    };
+
+    pub(crate) fn hardware(self) -> Hardware {
+        Hardware {
+            power_limit_w: Some(self.limit_w),
+            ..Hardware::default()
+        }
+    }
+
+    pub(crate) fn run(self, program: &Program) -> Truth {
+        let ticks = ((program.end + TAIL) / TICK) as usize;
+        let mut changes = vec![(0.0, 0.0); ticks];
+        for call in &program.calls {
+            for (time, sign) in [(call.start, 1.0), (call.end, -1.0)] {
+                let change = &mut changes[(time / TICK) as usize];
+                *change = (change.0 + sign, change.1 + sign * call.watts);
+            }
+        }
+        let (mut calls, mut asked_w, mut slow_w, mut tail_w) = (0.0, 0.0, 0.0, 0.0);
+        let mut watts = Vec::with_capacity(ticks);
+        // The joules that one watt of demand would have had by each tick.
+        let mut given = vec![0.0];
+        for (tick, change) in changes.into_iter().enumerate() {
+            (calls, asked_w) = (calls + change.0, asked_w + change.1);
+            let mut load_w: f64 = asked_w - calls * IDLE_W;
+            if self.ramps {
+                slow_w += (load_w - slow_w) * TICK_S / 0.14;
+                tail_w = if calls > 0.0 {
+                    30.0
+                } else {
+                    tail_w * (1.0 - TICK_S)
+                };
+                load_w = (0.7 * load_w + 0.3 * slow_w.min(load_w)).max(tail_w);
+            }
+            watts.push((IDLE_W + load_w).min(self.limit_w));
+            given.push(
+                given[tick]
+                    + if calls > 0.0 {
+                        watts[tick] * TICK_S / asked_w
+                    } else {
+                        0.0
+                    },
+            );
+        }
+        let at = |time: Nanos| given[(time / TICK) as usize];
+        let calls = program
+            .calls
+            .iter()
+            .map(|call| call.watts * (at(call.end) - at(call.start)));
+        Truth {
+            watts,
+            calls: calls.collect(),
+        }
+    }
+}
+
+impl Truth {
+    /// The joules of each node, callees included.
+    pub(crate) fn nodes(&self, program: &Program) -> Vec<f64> {
+        let mut nodes = vec![0.0; program.parents.len()];
+        for (call, joules) in program.calls.iter().zip(&self.calls) {
+            if let Claimant::Node(node) = call.claimant {
+                nodes[node as usize] += joules;
+            }
+        }
+        for node in (1..nodes.len()).rev() {
+            nodes[program.parents[node] as usize] += nodes[node];
+        }
+        nodes
+    }
+}

@@ -1,0 +1,233 @@
+//! The standard cases, and how well the estimator does on them.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::attribute;
+use super::board::Board;
+use super::program::{Program, WATTS, uniform};
+use super::sensor::Sensor;
+use crate::energy::{Claimant, Method, NodeEnergy};
+
+const SECONDS: f64 = 10.0;
+const SHORT: Range<f64> = 2.0..10.0;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub(crate) name: &'static str,
+    pub(crate) program: fn(&mut Rng) -> Program,
+    pub(crate) board: Board,
+    pub(crate) sensor: Sensor,
+}
+
+const fn case(name: &'static str, program: fn(&mut Rng) -> Program) -> Case {
+    Case {
+        name,
+        program,
+        board: Board::PLAIN,
+        sensor: Sensor::RING,
+    }
+}
+
+pub(crate) const LONG: Case = case("calls of 30–700 ms", |rng| shuffle(rng, 30.0..700.0));
+pub(crate) const BRIEF: Case = case("2–10 ms", |rng| shuffle(rng, SHORT));
+pub(crate) const VARYING: Case = case("2–10 ms, power varying ±30% per call", varying);
+pub(crate) const RAMPING: Case = Case {
+    name: "2–10 ms, power ramping",
+    board: Board {
+        ramps: true,
+        ..Board::PLAIN
+    },
+    ..BRIEF
+};
+pub(crate) const ADDING: Case = Case {
+    board: Board {
+        limit_w: 700.0,
+        ..Board::PLAIN
+    },
+    ..case("2–10 ms, two threads, power adds", two_threads)
+};
+pub(crate) const CAPPED: Case = case("2–10 ms, two threads, power capped", two_threads);
+pub(crate) const COUNTER: Case = Case {
+    name: "2–10 ms, counter timed to ±1 ms",
+    sensor: Sensor::counter(1.0),
+    ..BRIEF
+};
+pub(crate) const ROUGH_COUNTER: Case = Case {
+    name: "2–10 ms, counter timed to ±10 ms",
+    sensor: Sensor::counter(10.0),
+    ..BRIEF
+};
+pub(crate) const ZIPF: Case = case("200 functions, Zipf frequencies, 60 s", |rng| {
+    zipf(rng, 60.0)
+});
+pub(crate) const CYCLE: Case = case("a fixed cycle of 3, 5 and 2 ms", |rng| cycle(rng, 0.0));
+pub(crate) const BROKEN_CYCLE: Case = case("that cycle, with 30 ms repeats", |rng| cycle(rng, 0.1));
+
+/// The sensors of boards with no ring.
+pub(crate) const OTHER_SENSORS: [(&str, Sensor); 7] = [
+    ("counter", Sensor::counter(5.0)),
+    ("polled, 10 ms of every 20", Sensor::polled(20.0, 10.0, 5.0)),
+    (
+        "polled, 25 ms of every 101",
+        Sensor::polled(101.0, 25.0, 40.0),
+    ),
+    ("polled, 100 ms mean", Sensor::polled(100.0, 100.0, 70.0)),
+    ("polled, 1 s mean", Sensor::polled(100.0, 1000.0, 30.0)),
+    (
+        "polled, 0.84 s lag",
+        Sensor {
+            tau: 840.0,
+            ..Sensor::polled(15.0, 0.0, 5.0)
+        },
+    ),
+    ("RAPL", Sensor::RAPL),
+];
+
+pub(crate) fn shuffle(rng: &mut Rng, ms: Range<f64>) -> Program {
+    Program::new(3).shuffle(rng, &ms, SECONDS)
+}
+
+fn varying(rng: &mut Rng) -> Program {
+    let mut program = shuffle(rng, SHORT);
+    for call in &mut program.calls {
+        call.watts *= uniform(rng, &(0.7..1.3));
+    }
+    program
+}
+
+/// Each thread is in a call for two thirds of the time.
+fn two_threads(rng: &mut Rng) -> Program {
+    let mut step = |program: &mut Program| match rng.usize(..WATTS.len() * 3) {
+        choice @ 0..6 => program.call(choice % 3 + 1, uniform(rng, &SHORT), WATTS[choice % 3]),
+        _ => program.pause(uniform(rng, &SHORT)),
+    };
+    Program::new(3)
+        .until(SECONDS, &mut step)
+        .new_thread()
+        .until(SECONDS, step)
+}
+
+pub(crate) fn zipf(rng: &mut Rng, seconds: f64) -> Program {
+    const FUNCTIONS: usize = 200;
+    let watts: Vec<_> = (0..FUNCTIONS)
+        .map(|_| uniform(rng, &(120.0..380.0)))
+        .collect();
+    let mut sum = 0.0;
+    let sums = (1..=FUNCTIONS).map(|rank| {
+        sum += 1.0 / rank as f64;
+        sum
+    });
+    let sums: Vec<_> = sums.collect();
+    Program::new(FUNCTIONS).until(seconds, |program| {
+        let draw = rng.f64() * sum;
+        let function = sums.partition_point(|&sum| sum < draw);
+        program.call(function + 1, uniform(rng, &SHORT), watts[function]);
+    })
+}
+
+/// Calls in lockstep. `repeats` is the extra run time that goes into repeating one call at a time.
+fn cycle(rng: &mut Rng, repeats: f64) -> Program {
+    const MS: [f64; 3] = [3.0, 5.0, 2.0];
+    const REPEAT_MS: f64 = 30.0;
+    Program::new(3).until(SECONDS * (1.0 + repeats), |program| {
+        for (function, ms) in MS.into_iter().enumerate() {
+            let repeated = rng.f64() < repeats * (10.0 / 3.0) / REPEAT_MS;
+            let ms = if repeated {
+                REPEAT_MS
+            } else {
+                ms * uniform(rng, &(0.95..1.05))
+            };
+            program.claim(Claimant::Node(function as u32 + 1), ms, WATTS[function]);
+        }
+    })
+}
+
+/// One node's figure beside the truth.
+pub(crate) struct Outcome {
+    pub(crate) figure: NodeEnergy,
+    pub(crate) true_j: f64,
+}
+
+impl Outcome {
+    pub(crate) fn error(&self) -> f64 {
+        (self.figure.value_j / self.true_j - 1.0).abs()
+    }
+
+    pub(crate) fn holds(&self) -> bool {
+        (self.figure.low_j..=self.figure.high_j).contains(&self.true_j)
+    }
+
+    pub(crate) fn half_width(&self) -> f64 {
+        (self.figure.high_j - self.figure.low_j) / 2.0 / self.figure.value_j
+    }
+
+    pub(crate) fn is_flagged(&self) -> bool {
+        self.figure.method == Method::TimeShare
+    }
+}
+
+/// A case over several seeds. All are percentages.
+#[derive(Debug)]
+pub(crate) struct Score {
+    /// The worst function's error, in the median seed and the worst one.
+    pub(crate) median_error: f64,
+    pub(crate) worst_error: f64,
+    /// The intervals that hold the truth.
+    pub(crate) held: f64,
+    /// The widest half-width, in the median seed.
+    pub(crate) widest: f64,
+    /// The figures that are `time_share`.
+    pub(crate) flagged: f64,
+}
+
+impl Case {
+    pub(crate) fn run(&self, seed: u64) -> Vec<Outcome> {
+        let rng = &mut Rng::with_seed(seed);
+        let program = (self.program)(rng);
+        let truth = self.board.run(&program);
+        let samples = self.sensor.read(&truth, rng);
+        let attribution = attribute(&program, &samples, self.board.hardware());
+        let figures = attribution.expect("the sensor gives samples").nodes;
+        let outcome = |(figure, true_j): (Option<_>, _)| {
+            Some(Outcome {
+                figure: figure?,
+                true_j,
+            })
+        };
+        figures
+            .into_iter()
+            .zip(truth.nodes(&program))
+            .filter_map(outcome)
+            .collect()
+    }
+
+    /// Of more than three functions, errors and widths are of those that are not flagged.
+    pub(crate) fn score(&self, seeds: Range<u64>) -> Score {
+        let runs: Vec<_> = seeds.map(|seed| self.run(seed)).collect();
+        let worst = |of: fn(&Outcome) -> f64| {
+            let worst = runs.iter().map(|run| {
+                let counted = run
+                    .iter()
+                    .filter(|outcome| run.len() <= 3 || !outcome.is_flagged());
+                100.0 * counted.map(of).fold(0.0, f64::max)
+            });
+            let mut worst: Vec<_> = worst.collect();
+            worst.sort_by(f64::total_cmp);
+            worst
+        };
+        let percent = |that: fn(&Outcome) -> bool| {
+            let all = || runs.iter().flatten();
+            100.0 * all().filter(|outcome| that(outcome)).count() as f64 / all().count() as f64
+        };
+        let errors = worst(Outcome::error);
+        Score {
+            median_error: errors[runs.len() / 2],
+            worst_error: errors[runs.len() - 1],
+            held: percent(Outcome::holds),
+            widest: worst(Outcome::half_width)[runs.len() / 2],
+            flagged: percent(Outcome::is_flagged),
+        }
+    }
+}

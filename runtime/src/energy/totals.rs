@@ -1,0 +1,177 @@
+//! Adds the epochs up, and names each figure's method.
+
+use rustc_hash::FxHashMap;
+
+use super::attribution::{Attribution, Doubt, Method, NodeEnergy};
+use super::booking::Tally;
+use super::calls::{CallShare, LoggedCall};
+use super::epoch::Settlement;
+use super::interval::{Margins, PURE};
+use super::levels::Levels;
+use super::timeline::Tree;
+use crate::clock::{Nanos, SECOND};
+
+/// A figure is `time_share` beyond this relative half-width, and may be `measured` within this.
+const MAX_FITTED: f64 = 0.25;
+const MAX_MEASURED: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Account {
+    /// Callees not included.
+    tally: Tally,
+    /// Board time in epochs with no reading. It is priced last, when the most is known.
+    unpriced_s: f64,
+    /// Callees included.
+    margins: Margins,
+}
+
+impl Account {
+    fn add_margins(&mut self, margins: &Margins) {
+        let sum = &mut self.margins;
+        // Linearly, since a wrong model errs the same way in every epoch.
+        sum.below_j += margins.below_j;
+        sum.above_j += margins.above_j;
+        sum.pure_s += margins.pure_s;
+        sum.doubts
+            .iter_mut()
+            .zip(margins.doubts)
+            .for_each(|(sum, joules)| *sum += joules);
+    }
+
+    /// Its mean power, if it ever had one.
+    fn watts(&self) -> Option<f64> {
+        const MIN_SECONDS: f64 = 1e-6;
+        let priced_s = self.tally.board_s - self.unpriced_s;
+        (priced_s > MIN_SECONDS).then(|| self.tally.joules / priced_s)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Totals {
+    nodes: Vec<Account>,
+    repeats: Account,
+    /// Each call's node, its joules and its unpriced time.
+    calls: FxHashMap<u32, (usize, CallShare)>,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, settlement: &Settlement, tree: Tree<'_>, calls: &[LoggedCall]) {
+        self.grow(tree);
+        for (node, &tally) in settlement.tallies.iter().enumerate() {
+            let repeats = node == tree.repeats();
+            let account = if repeats {
+                &mut self.repeats
+            } else {
+                &mut self.nodes[node]
+            };
+            account.tally += tally;
+            match &settlement.margins {
+                Some(margins) => account.add_margins(&margins[node]),
+                None => account.unpriced_s += tally.board_s,
+            }
+        }
+        for (call, share) in calls.iter().zip(&settlement.calls) {
+            let (node, sum) = self.calls.entry(call.id).or_default();
+            *node = call.node as usize;
+            match settlement.margins {
+                Some(_) => sum.joules += share.joules,
+                None => sum.board_s += share.board_s,
+            }
+        }
+    }
+
+    fn grow(&mut self, tree: Tree<'_>) {
+        self.nodes
+            .resize(tree.repeats().max(self.nodes.len()), Account::default());
+    }
+
+    /// `None` if the meter never gave a reading.
+    pub(super) fn finish(mut self, tree: Tree<'_>, levels: &Levels) -> Option<Attribution> {
+        self.grow(tree);
+        let mut accounts = self.nodes;
+        accounts.truncate(tree.repeats());
+        accounts.push(self.repeats);
+        let mut all = Account::default();
+        for account in &accounts {
+            all.tally += account.tally;
+            all.unpriced_s += account.unpriced_s;
+        }
+        let latest_w = levels.latest_w?;
+        let mean_w = all.watts().unwrap_or(latest_w);
+
+        // The joules of the unpriced time, at the node's own power where that is known.
+        let mut guessed_j = Vec::with_capacity(accounts.len());
+        for account in &mut accounts {
+            let joules = account.unpriced_s * account.watts().unwrap_or(mean_w);
+            account.tally.joules += joules;
+            guessed_j.push(joules);
+        }
+        let self_j: Vec<f64> = accounts
+            .iter()
+            .map(|account| account.tally.joules)
+            .collect();
+
+        let mut nodes = vec![None; tree.len()];
+        for (node, parent) in tree.upwards() {
+            let mut subtree = accounts[node];
+            accounts[parent].tally += subtree.tally;
+            accounts[parent].unpriced_s += subtree.unpriced_s;
+            guessed_j[parent] += guessed_j[node];
+            let most_j = subtree.unpriced_s * levels.ceiling_w();
+            subtree.margins.below_j += guessed_j[node];
+            subtree.margins.above_j += (most_j - guessed_j[node]).max(0.0);
+            subtree.margins.doubts[Doubt::Unsampled as usize] += most_j;
+            nodes[node] =
+                (subtree.tally.board_s > 0.0).then(|| figure(&subtree, self_j[node], levels));
+        }
+        nodes.truncate(tree.0.len());
+
+        let calls = self.calls.into_iter().filter_map(|(id, (node, share))| {
+            let Tally {
+                joules, board_s, ..
+            } = accounts.get(node)?.tally;
+            let guessed_j = share.board_s * joules / board_s;
+            (board_s > 0.0).then(|| (id, (share.joules + guessed_j).clamp(0.0, joules)))
+        });
+        Some(Attribution {
+            total_j: self_j.iter().sum(),
+            outside_j: self_j[0],
+            repeats_j: self_j[tree.repeats()],
+            idle_w: levels.idle_w(),
+            unsampled: (all.tally.unsampled_s * SECOND as f64) as Nanos,
+            nodes,
+            calls: calls.collect(),
+        })
+    }
+}
+
+fn figure(subtree: &Account, self_j: f64, levels: &Levels) -> NodeEnergy {
+    let Account { tally, margins, .. } = subtree;
+    let value_j = tally.joules;
+    let half_j = margins.below_j.max(margins.above_j);
+    let method = if levels.hardware.modelled {
+        Method::Modelled
+    } else if half_j > MAX_FITTED * value_j {
+        Method::TimeShare
+    } else if half_j <= MAX_MEASURED * value_j && margins.pure_s >= PURE * tally.board_s {
+        Method::Measured
+    } else {
+        Method::Fitted
+    };
+    let weight = |doubt: &Doubt| margins.doubts[*doubt as usize];
+    let doubt = Doubt::ALL
+        .into_iter()
+        .max_by(|a, b| weight(a).total_cmp(&weight(b)));
+    NodeEnergy {
+        value_j,
+        self_j,
+        low_j: (value_j - margins.below_j).max(0.0),
+        high_j: value_j + margins.above_j,
+        above_idle_j: levels
+            .idle_w()
+            .map(|idle_w| (value_j - idle_w * tally.board_s).max(0.0)),
+        method,
+        shared: (tally.shared_s / tally.call_s).min(1.0),
+        doubt: doubt.filter(|_| method == Method::TimeShare),
+    }
+}
