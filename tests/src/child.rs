@@ -9,10 +9,12 @@ use std::process::{self, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use jouletrace_sim::Machine;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
+use crate::drivers::install_drivers;
 use crate::run::{self, Run};
 
 /// Set in a child: the folders of the test's children so far, its own last.
@@ -26,13 +28,6 @@ const AMBIENT: [&str; 6] = [
     "OMPI_COMM_WORLD_RANK",
     "PMI_RANK",
     "RANK",
-];
-
-const DRIVER_LIBRARIES: [&str; 4] = [
-    "libnvidia-ml.so.1",
-    "libnvidia-ml.so",
-    "libcuda.so.1",
-    "libcuda.so",
 ];
 
 /// Long enough that only a hang reaches it, even on a loaded machine.
@@ -51,12 +46,21 @@ thread_local! {
 #[must_use]
 pub struct Child {
     env: Vec<(OsString, OsString)>,
+    machine: Option<Machine>,
 }
 
 impl Child {
     /// A child with no GPU.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A child on a simulated machine, or on one with just this board.
+    pub fn on(machine: impl Into<Machine>) -> Self {
+        Self {
+            machine: Some(machine.into()),
+            ..Self::default()
+        }
     }
 
     /// Sets an environment variable in the child.
@@ -120,16 +124,8 @@ impl Child {
         for name in ours.chain(AMBIENT.map(OsString::from)) {
             command.env_remove(name);
         }
-        let drivers = folder.join("drivers");
-        fs::create_dir(&drivers).unwrap();
-        // The loader stops at a file that is no library, which hides the host's own.
-        for name in DRIVER_LIBRARIES {
-            fs::write(drivers.join(name), "").unwrap();
-        }
-        let inherited = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let path = env::join_paths([drivers].into_iter().chain(env::split_paths(&inherited)));
         let child = command
-            .env("LD_LIBRARY_PATH", path.unwrap())
+            .envs(install_drivers(&folder.join("drivers"), self.machine))
             .envs(self.env)
             .current_dir(folder.join(run::WORK))
             .stdin(Stdio::null())

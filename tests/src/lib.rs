@@ -11,7 +11,12 @@
 //! ```
 
 mod child;
+mod cuda;
+mod drivers;
 mod run;
 
 pub use child::Child;
+pub use cuda::Cuda;
+pub use drivers::install_drivers;
+pub use jouletrace_sim as sim;
 pub use run::Run;

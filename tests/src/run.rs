@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::marker::PhantomData;
-#[cfg(unix)]
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -34,10 +33,7 @@ pub struct Run<T> {
 }
 
 pub(crate) fn save_status(folder: &Path, status: ExitStatus) {
-    #[cfg(unix)]
     let signal = status.signal();
-    #[cfg(not(unix))]
-    let signal = None::<i32>;
     fs::write(
         folder.join(STATUS),
         serde_json::to_vec(&(status.code(), signal)).unwrap(),

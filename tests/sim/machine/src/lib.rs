@@ -1,0 +1,28 @@
+//! A simulated machine with NVIDIA boards.
+//!
+//! A [`Machine`] describes the hardware. A workload tells a [`Gpu`] its true power, and the stand-in
+//! drivers answer from a [`BoardState`], which works out each reading from that timeline when it is
+//! asked. Nothing runs in the background, so a loaded host delays readings but never falsifies them.
+//!
+//! Times are seconds since the machine was created, powers are watts and energies joules.
+
+mod board;
+mod clock;
+mod event;
+mod gpu;
+mod journal;
+mod machine;
+mod models;
+mod noise;
+mod sensors;
+mod state;
+mod telemetry;
+mod timeline;
+
+pub use board::{Board, Counter, Polled, Ring, Window};
+pub use event::{Event, Fault};
+pub use gpu::{Gpu, Load, Stretch, gpu};
+pub use journal::{FOLDER_VARIABLE, Simulator};
+pub use machine::{Machine, uuid_text};
+pub use sensors::RingSample;
+pub use state::BoardState;
