@@ -38,6 +38,29 @@ const fn polled(period: f64, window: Window, averaged: bool) -> Option<Polled> {
 }
 
 impl Board {
+    /// Every preset, by name.
+    pub fn presets() -> Vec<(&'static str, Self)> {
+        vec![
+            ("a100", Self::a100()),
+            ("h100", Self::h100()),
+            ("k20", Self::k20()),
+            ("p100", Self::p100()),
+            ("v100", Self::v100()),
+            ("rtx2080ti", Self::rtx2080ti()),
+            ("rtx3090", Self::rtx3090()),
+            ("rtx4090", Self::rtx4090()),
+            ("a6000", Self::a6000()),
+            ("rtx4090_on_driver_610", Self::rtx4090_on_driver_610()),
+            ("rtx4060", Self::rtx4060()),
+            ("jetson", Self::jetson()),
+            ("laptop_with_absurd_power", Self::laptop_with_absurd_power()),
+            (
+                "laptop_with_runaway_counter",
+                Self::laptop_with_runaway_counter(),
+            ),
+        ]
+    }
+
     /// An A100: all three sources, and polled power that sees a quarter of the time.
     pub fn a100() -> Self {
         Self {
