@@ -1,6 +1,34 @@
 //! Reads the hardware: NVML, RAPL, CUDA and the user's own meters.
 
+mod cpu_model;
 pub(crate) mod cuda;
+mod custom;
+mod exit;
+mod feed;
+mod hub;
+mod inbox;
+mod meter;
+mod notice;
+#[cfg(feature = "nvml")]
+mod nvml;
+mod rapl;
+mod reader;
+mod running_total;
 mod sample;
+mod selection;
+mod subscription;
 
+pub use custom::{Reading, Sensor};
+pub(crate) use exit::stop_readers;
+pub(crate) use meter::{Health, Lag, MeterInfo, MeterKind, MeterUpdate, Telemetry};
+pub(crate) use notice::{Notice, is_throttled};
+#[cfg(feature = "nvml")]
+use nvml::find_boards;
 pub(crate) use sample::{PowerSample, Source};
+pub(crate) use selection::Selection;
+pub(crate) use subscription::Subscription;
+
+#[cfg(not(feature = "nvml"))]
+fn find_boards() -> Result<Vec<(MeterInfo, hub::Opened)>, String> {
+    Err("jouletrace was built without its `nvml` feature; turn it on in Cargo.toml".into())
+}

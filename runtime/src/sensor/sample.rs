@@ -1,6 +1,6 @@
 //! What a meter hands to the estimator.
 
-use crate::clock::Nanos;
+use crate::clock::{Nanos, SECOND};
 
 /// One fresh value of a sensor.
 ///
@@ -30,4 +30,10 @@ pub(crate) enum Source {
     Polled,
     /// A counter that is current whenever it is read, as RAPL's is.
     Continuous,
+}
+
+impl PowerSample {
+    pub(crate) fn joules(&self) -> f64 {
+        self.watts * (self.end - self.start) as f64 / SECOND as f64
+    }
 }

@@ -1,0 +1,143 @@
+//! The user's own meter.
+
+use std::io;
+use std::time::Duration;
+
+use super::reader::{Batch, Demand, Reader};
+use super::running_total::RunningTotal;
+use super::{Lag, MeterInfo, MeterKind, PowerSample, Source};
+use crate::clock::{self, MS, Nanos, SECOND};
+
+/// A meter of your own, such as a wall plug or a shunt. Add it with the profile's builder.
+///
+/// It is read on a thread of its own, so it may block. An error or a panic marks it `partial` or
+/// `unavailable` in the report and harms nothing else.
+///
+/// ```
+/// use jouletrace::{Reading, Sensor};
+///
+/// struct Shunt;
+///
+/// impl Sensor for Shunt {
+///     fn id(&self) -> &str {
+///         "shunt"
+///     }
+///
+///     fn read(&mut self) -> std::io::Result<Reading> {
+///         let text = std::fs::read_to_string("/sys/class/hwmon/hwmon0/power1_input")?;
+///         let microwatts: f64 = text.trim().parse().map_err(std::io::Error::other)?;
+///         Ok(Reading::Watts(microwatts / 1e6))
+///     }
+/// }
+/// ```
+pub trait Sensor: Send + 'static {
+    /// The meter's id in the report: letters, digits, `-`, `_` or `.`.
+    fn id(&self) -> &str;
+
+    /// Reads the meter. After an error, which becomes the report's `reason`, it is read again.
+    fn read(&mut self) -> io::Result<Reading>;
+
+    /// How often the hardware has a fresh value, and so how often it is read: 20 ms by default,
+    /// and kept between 5 ms and a minute.
+    fn interval(&self) -> Duration {
+        Duration::from_millis(20)
+    }
+
+    /// The most that the metered hardware can draw. It narrows the intervals of short calls.
+    fn power_limit_w(&self) -> Option<f64> {
+        None
+    }
+}
+
+/// What a [`Sensor`] reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Reading {
+    /// The energy used since any fixed moment. Prefer it: nothing between two readings is missed.
+    Joules(f64),
+    /// The power now.
+    Watts(f64),
+}
+
+/// A sensor this quick is also read out of turn for whoever waits. A slower one would repeat itself.
+const QUICK: Nanos = 20 * MS;
+
+pub(super) struct CustomReader {
+    sensor: Box<dyn Sensor>,
+    interval: Nanos,
+    due: Nanos,
+    total: RunningTotal,
+    /// When power was last read.
+    last_power: Option<Nanos>,
+    failure: Option<String>,
+    lag: Lag,
+}
+
+impl CustomReader {
+    pub(super) fn new(sensor: Box<dyn Sensor>) -> Self {
+        let interval = Nanos::try_from(sensor.interval().as_nanos()).unwrap_or(Nanos::MAX);
+        Self {
+            sensor,
+            interval: interval.clamp(5 * MS, 60 * SECOND),
+            due: 0,
+            total: RunningTotal::default(),
+            last_power: None,
+            failure: None,
+            lag: Lag::default(),
+        }
+    }
+
+    pub(super) fn info(&self) -> MeterInfo {
+        let mut info = MeterInfo::new(self.sensor.id(), MeterKind::Custom);
+        let limit = self.sensor.power_limit_w();
+        info.power_limit_w = limit.filter(|watts| watts.is_finite() && *watts > 0.0);
+        info
+    }
+
+    fn read(&mut self, before: Nanos) -> io::Result<Option<PowerSample>> {
+        let last_power = self.last_power.take();
+        let reading = self.sensor.read()?;
+        let after = clock::now();
+        match reading {
+            Reading::Joules(joules) if joules.is_finite() => {
+                Ok(self.total.add(before, after, joules))
+            }
+            Reading::Watts(watts) if watts.is_finite() && watts >= 0.0 => {
+                let end = before.midpoint(after);
+                self.last_power = Some(end);
+                self.lag.spread = self.interval / 2;
+                let start = last_power.filter(|&start| start < end);
+                Ok(start.map(|start| PowerSample {
+                    start,
+                    end,
+                    timing_error: after - end,
+                    watts,
+                    source: Source::Polled,
+                }))
+            }
+            _ => Err(io::Error::other(format!("it read {reading:?}"))),
+        }
+    }
+}
+
+impl Reader for CustomReader {
+    fn poll(&mut self, demand: Demand) -> Batch {
+        let now = clock::now();
+        let mut sample = None;
+        if now >= self.due || (demand.hurry && self.interval <= QUICK) {
+            self.due = now + self.interval;
+            let read = self.read(now);
+            self.failure = read.as_ref().err().map(ToString::to_string);
+            sample = read.ok().flatten();
+        }
+        match &self.failure {
+            Some(error) => Batch::failing(format!("the sensor failed: {error}"), self.due),
+            None => Batch {
+                samples: Vec::from_iter(sample),
+                lag: self.lag,
+                due: self.due,
+                ..Batch::default()
+            },
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! One meter inside the hub: its state, its subscribers' inboxes, and when its reader should run.
+
+use std::collections::BTreeMap;
+
+use super::inbox::Inbox;
+use super::reader::{Batch, Demand, Status};
+use super::{MeterInfo, MeterKind, MeterUpdate};
+use crate::clock::{MS, Nanos, SECOND};
+
+pub(super) type SubscriberId = u64;
+
+/// A poll that has not returned after this long is reported as a failure.
+const STUCK: Nanos = 2 * SECOND;
+/// How often a reader is polled while a subscriber waits for it.
+const HURRIED: Nanos = 8 * MS;
+/// Hurrying ends by itself, in case the sample never comes.
+const LONGEST_HURRY: Nanos = SECOND;
+/// The most lag that is waited out. A sensor that averages over a second would hold up the exit.
+const LONGEST_LAG: Nanos = 80 * MS;
+
+pub(super) struct Feed {
+    pub(super) info: MeterInfo,
+    pub(super) inboxes: BTreeMap<SubscriberId, Inbox>,
+    status: Status,
+    has_reader: bool,
+    demand: Demand,
+    due: Nanos,
+    polled_at: Nanos,
+    polling: bool,
+    /// The end of the last sample.
+    covered: Nanos,
+    /// The times that subscribers wait for a sample to pass.
+    wanted: Vec<Nanos>,
+}
+
+impl Feed {
+    pub(super) fn new(info: MeterInfo) -> Self {
+        Self {
+            info,
+            inboxes: BTreeMap::new(),
+            status: Status::Opening,
+            has_reader: true,
+            demand: Demand::default(),
+            due: 0,
+            polled_at: 0,
+            polling: false,
+            covered: 0,
+            wanted: Vec::new(),
+        }
+    }
+
+    /// Marks the meter as one that will never be read again.
+    pub(super) fn give_up(&mut self, reason: String) {
+        self.status = Status::Failing(reason);
+        self.has_reader = false;
+        self.polling = false;
+    }
+
+    /// Why the meter will never be read.
+    pub(super) fn final_failure(&self) -> Option<&str> {
+        match &self.status {
+            Status::Failing(reason) if !self.has_reader => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// Hardware outlives its subscribers; a model or a user's sensor belongs to them.
+    pub(super) fn is_hardware(&self) -> bool {
+        matches!(self.info.kind, MeterKind::Nvml | MeterKind::Rapl)
+    }
+
+    pub(super) fn subscribe(&mut self, id: SubscriberId, since: Nanos) {
+        if self.inboxes.is_empty() && self.has_reader && self.polled_at > 0 {
+            self.demand.resumed = true;
+            self.status = Status::Opening;
+        }
+        self.demand.newcomer = true;
+        self.inboxes.insert(id, Inbox::new(since));
+    }
+
+    /// When the reader should next be polled; never, while nobody listens.
+    pub(super) fn next_poll(&self) -> Option<Nanos> {
+        if self.inboxes.is_empty() {
+            return None;
+        }
+        if self.demand.newcomer {
+            return Some(0);
+        }
+        let hurried = self.wanted.iter().min();
+        let hurried = hurried.map(|&wanted| wanted.max(self.polled_at + HURRIED));
+        Some(self.due.min(hurried.unwrap_or(Nanos::MAX)))
+    }
+
+    pub(super) fn begin_poll(&mut self, now: Nanos) -> Demand {
+        self.polled_at = now.max(1);
+        self.polling = true;
+        self.demand.hurry = self.wanted.iter().any(|&wanted| wanted <= now);
+        std::mem::take(&mut self.demand)
+    }
+
+    pub(super) fn end_poll(&mut self, batch: Batch) {
+        self.polling = false;
+        self.due = batch.due;
+        self.info.lag = batch.lag;
+        self.covered = batch.samples.last().map_or(self.covered, |s| s.end);
+        for inbox in self.inboxes.values_mut() {
+            inbox.receive(&batch);
+        }
+        if !self.demand.resumed {
+            self.status = batch.status;
+        }
+        let (covered, now) = (self.covered, self.polled_at);
+        self.wanted
+            .retain(|&wanted| covered < wanted && now < wanted.saturating_add(LONGEST_HURRY));
+    }
+
+    pub(super) fn is_open(&self, now: Nanos) -> bool {
+        self.status(now) != Status::Opening
+    }
+
+    /// Whether there is nothing more to wait for about the power up to `t`. If not, hurries.
+    pub(super) fn reach(&mut self, t: Nanos, now: Nanos) -> bool {
+        let wanted = t.saturating_add(self.info.lag.longest().min(LONGEST_LAG));
+        if self.covered >= wanted || matches!(self.status(now), Status::Failing(_)) {
+            return true;
+        }
+        if !self.wanted.contains(&wanted) {
+            self.wanted.push(wanted);
+        }
+        false
+    }
+
+    pub(super) fn take(&mut self, id: SubscriberId, now: Nanos) -> Option<MeterUpdate> {
+        let status = self.status(now);
+        Some(self.inboxes.get_mut(&id)?.take(self.info.clone(), &status))
+    }
+
+    pub(super) fn status(&self, now: Nanos) -> Status {
+        if !self.polling || now < self.polled_at + STUCK {
+            return self.status.clone();
+        }
+        let remedy = match self.info.kind {
+            MeterKind::Nvml => "check the driver with `nvidia-smi` and the kernel log",
+            _ => "check what the sensor is waiting for",
+        };
+        Status::Failing(format!(
+            "a reading has been blocked for over {} s; {remedy}",
+            STUCK / SECOND
+        ))
+    }
+}

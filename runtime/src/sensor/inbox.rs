@@ -1,0 +1,180 @@
+//! What one subscriber has yet to take from one meter.
+
+use super::reader::{Batch, Status};
+use super::{Health, MeterInfo, MeterUpdate, Notice, PowerSample, Telemetry};
+use crate::clock::{MS, Nanos, SECOND};
+
+/// Past this many undrained readings the older ones are thinned: 20 minutes of a sample ring.
+const CAPACITY: usize = 1 << 16;
+/// A shorter gap is a skipped reading, not a failure of the meter.
+const OUTAGE: Nanos = 750 * MS;
+
+#[derive(Debug, Default)]
+pub(super) struct Inbox {
+    since: Nanos,
+    samples: Vec<PowerSample>,
+    telemetry: Vec<Telemetry>,
+    notices: Vec<Notice>,
+    told: Vec<&'static str>,
+    /// The end of the last sample, if any reached past `since`.
+    covered: Option<Nanos>,
+    last_failure: Option<String>,
+    /// Time lost in outages.
+    unseen: Nanos,
+}
+
+impl Inbox {
+    pub(super) fn new(since: Nanos) -> Self {
+        Self {
+            since,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn receive(&mut self, batch: &Batch) {
+        if let Status::Failing(reason) = &batch.status {
+            self.last_failure = Some(reason.clone());
+        }
+        for sample in batch.samples.iter().filter(|s| s.end > self.since) {
+            let gap = sample.start.saturating_sub(self.covered.unwrap_or(self.since));
+            // Before the first sample, a gap with no failure is only a slow start.
+            if gap > OUTAGE && (self.covered.is_some() || self.last_failure.is_some()) {
+                self.unseen += gap;
+            }
+            self.covered = Some(sample.end);
+        }
+        self.samples.extend(&batch.samples);
+        self.telemetry.extend(&batch.telemetry);
+        for notice in &batch.notices {
+            if !self.told.contains(&notice.code()) {
+                self.told.push(notice.code());
+                self.notices.push(notice.clone());
+            }
+        }
+        if self.samples.len() > CAPACITY {
+            self.samples = merge_pairs(&self.samples);
+        }
+        if self.telemetry.len() > CAPACITY {
+            // The readings of one round share their time.
+            let rounds = self.telemetry.chunk_by(|a, b| a.at == b.at);
+            self.telemetry = rounds.step_by(2).flatten().copied().collect();
+        }
+    }
+
+    pub(super) fn take(&mut self, mut info: MeterInfo, status: &Status) -> MeterUpdate {
+        info.health = self.health(status);
+        MeterUpdate {
+            info,
+            samples: std::mem::take(&mut self.samples),
+            telemetry: std::mem::take(&mut self.telemetry),
+            notices: std::mem::take(&mut self.notices),
+        }
+    }
+
+    pub(super) fn health(&self, status: &Status) -> Health {
+        match status {
+            Status::Opening => Health::Opening,
+            Status::Failing(reason) if self.covered.is_some() => Health::Partial(reason.clone()),
+            Status::Failing(reason) => Health::Unavailable(reason.clone()),
+            Status::Working if self.unseen == 0 => Health::Ok,
+            Status::Working => Health::Partial(format!(
+                "there were no readings for {:.1} s: {}",
+                self.unseen as f64 / SECOND as f64,
+                self.last_failure
+                    .as_deref()
+                    .unwrap_or("the sensor paused; measure again if that stretch matters"),
+            )),
+        }
+    }
+}
+
+/// Joins the shorter neighbours, which keeps their energy and spreads the loss of detail evenly.
+fn merge_pairs(samples: &[PowerSample]) -> Vec<PowerSample> {
+    let seen: Nanos = samples.iter().map(|s| s.end - s.start).sum();
+    let longest = 3 * seen / samples.len() as Nanos;
+    let mut merged: Vec<PowerSample> = Vec::with_capacity(samples.len() / 2);
+    for sample in samples {
+        match merged.last_mut() {
+            Some(last) if last.end == sample.start && sample.end - last.start <= longest => {
+                let share = (sample.end - sample.start) as f64 / (sample.end - last.start) as f64;
+                last.watts += (sample.watts - last.watts) * share;
+                last.end = sample.end;
+            }
+            _ => merged.push(*sample),
+        }
+    }
+    // Samples with gaps between them cannot be joined.
+    merged.drain(..merged.len().saturating_sub(CAPACITY * 7 / 8));
+    merged
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sensor::{MeterKind, Source};
+
+    fn batch(from_ms: u64, to_ms: u64, watts: f64) -> Batch {
+        let sample = PowerSample {
+            start: from_ms * MS,
+            end: to_ms * MS,
+            timing_error: 0,
+            watts,
+            source: Source::Ring,
+        };
+        Batch {
+            samples: vec![sample],
+            ..Batch::default()
+        }
+    }
+
+    fn take(inbox: &mut Inbox) -> MeterUpdate {
+        inbox.take(MeterInfo::new("gpu0", MeterKind::Nvml), &Status::Working)
+    }
+
+    #[test]
+    fn a_failure_is_partial_only_after_samples() {
+        let failing = Status::Failing("lost".into());
+        let mut inbox = Inbox::new(SECOND);
+        inbox.receive(&batch(0, 20, 1.0));
+        assert_eq!(inbox.health(&failing), Health::Unavailable("lost".into()));
+        inbox.receive(&batch(1000, 1020, 1.0));
+        assert_eq!(inbox.health(&failing), Health::Partial("lost".into()));
+    }
+
+    #[test]
+    fn an_outage_is_remembered_unless_history_fills_it() {
+        for (resumes_at, healthy) in [(20, true), (2020, false)] {
+            let mut inbox = Inbox::new(0);
+            inbox.receive(&batch(0, 20, 1.0));
+            inbox.receive(&Batch::failing("not ready".into(), 0));
+            inbox.receive(&batch(resumes_at, 2040, 1.0));
+            let partial = Health::Partial("there were no readings for 2.0 s: not ready".into());
+            let expected = if healthy { Health::Ok } else { partial };
+            assert_eq!(take(&mut inbox).info.health, expected);
+        }
+    }
+
+    #[test]
+    fn each_notice_is_told_once() {
+        let mut inbox = Inbox::new(0);
+        for expected in [1, 0] {
+            inbox.receive(&Batch {
+                notices: vec![Notice::Mig, Notice::Mig],
+                ..Batch::default()
+            });
+            assert_eq!(take(&mut inbox).notices.len(), expected);
+        }
+    }
+
+    #[test]
+    fn hours_undrained_stay_bounded_and_keep_their_energy() {
+        let mut inbox = Inbox::new(0);
+        for i in 0..400_000 {
+            inbox.receive(&batch(i * 20, i * 20 + 20, (i % 4 * 100) as f64));
+        }
+        let samples = take(&mut inbox).samples;
+        let joules: f64 = samples.iter().map(PowerSample::joules).sum();
+        assert!(samples.len() <= CAPACITY);
+        assert!((joules / (8000.0 * 150.0) - 1.0).abs() < 1e-9, "{joules}");
+    }
+}

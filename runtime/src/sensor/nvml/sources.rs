@@ -1,0 +1,161 @@
+//! Reads a board's sample ring, energy counter and polled power, each as often as its role needs.
+
+use super::board::{Board, CounterReads, Fault, Traits};
+use super::counter::Counter;
+use super::polled::Polled;
+use super::ring::Ring;
+use super::tap::{Kind, Tap};
+use crate::clock::{MS, Nanos, SECOND};
+use crate::sensor::{Lag, Notice};
+
+/// The ring holds over two seconds; this keeps the unsampled tail of a sudden exit short.
+const RING_PERIOD: Nanos = 100 * MS;
+/// Costs a GeForce's counter about 0.5% of its energy.
+const SLOW_COUNTER_PERIOD: Nanos = 2 * SECOND;
+const POLLED_PERIOD: Nanos = 5 * MS;
+/// A read that is due this soon is made along with another, which saves a wake-up.
+const SOON: Nanos = 30 * MS;
+/// Twice the slowest refresh known.
+pub(super) const SILENCE: Nanos = 1100 * MS;
+/// Boards overshoot their limit briefly, but not by this factor.
+const OVERSHOOT: f64 = 2.0;
+/// Stands in for a power limit that the board does not tell.
+const HIGHEST_LIMIT_W: f64 = 2000.0;
+
+pub(super) struct Sources {
+    pub(super) traits: Traits,
+    pub(super) taps: [Tap; 3],
+    ring: Ring,
+    counter: Counter,
+    /// Whether the counter was being watched when it last gave a sample.
+    counter_watched: bool,
+    polled: Polled,
+    /// Whether polled power is field 186; decided when it first matters.
+    instant: Option<bool>,
+}
+
+impl Sources {
+    pub(super) fn new(traits: Traits) -> Self {
+        Self {
+            traits,
+            taps: Default::default(),
+            ring: Ring::default(),
+            counter: Counter::default(),
+            counter_watched: false,
+            polled: Polled::default(),
+            instant: None,
+        }
+    }
+
+    /// Forgets all that was read, but not when a lossy counter may be read again.
+    pub(super) fn restart(&mut self) {
+        let old = std::mem::replace(self, Self::new(self.traits));
+        if self.traits.reads != CounterReads::Harmless {
+            self.taps[Kind::Counter as usize].read_at = old.tap(Kind::Counter).read_at;
+        }
+    }
+
+    pub(super) fn tap(&self, kind: Kind) -> &Tap {
+        &self.taps[kind as usize]
+    }
+
+    pub(super) fn is_alive(&self, kind: Kind, now: Nanos) -> bool {
+        let tap = self.tap(kind);
+        let patience = match kind {
+            Kind::Ring => SILENCE.max(3 * self.ring.period()),
+            Kind::Counter if !self.counter_watched => SLOW_COUNTER_PERIOD + SILENCE,
+            _ => SILENCE,
+        };
+        let recent = tap.alive_at.is_some_and(|alive| now < alive + patience);
+        recent && !tap.is_refused() && !tap.is_implausible()
+    }
+
+    pub(super) fn lag(&self, kind: Kind) -> Lag {
+        let (delay, spread) = match kind {
+            // A lag of 12 ms, less the half period by which a sample's span precedes its stamp.
+            Kind::Ring => (4, 16),
+            Kind::Counter => (8, 8),
+            Kind::Polled if self.traits.usage_is_slow && self.instant != Some(true) => (480, 520),
+            Kind::Polled => (10, 70),
+        };
+        Lag {
+            delay: delay * MS,
+            spread: spread * MS,
+        }
+    }
+
+    /// When a source is next read. A `watched` one has its changes timed.
+    pub(super) fn due(&self, kind: Kind, watched: bool) -> Nanos {
+        let tap = self.tap(kind);
+        let Some(read_at) = tap.read_at else { return 0 };
+        let lossy = kind == Kind::Counter && self.traits.reads == CounterReads::Lossy;
+        match (kind, tap.retry_at()) {
+            (_, Some(retry)) if !lossy || tap.alive_at.is_none() => retry,
+            (Kind::Counter, _) if watched => self.counter.next_read(read_at),
+            (Kind::Counter, _) => read_at + SLOW_COUNTER_PERIOD,
+            (Kind::Polled, _) if watched => read_at + POLLED_PERIOD,
+            (Kind::Ring | Kind::Polled, _) => read_at + RING_PERIOD,
+        }
+    }
+
+    /// Reads a source if it is due, or if it is the ring and somebody waits for it.
+    pub(super) fn read(
+        &mut self,
+        board: &mut impl Board,
+        kind: Kind,
+        watched: bool,
+        hurry: bool,
+    ) -> Option<Notice> {
+        let before = board.now();
+        let early = if watched && kind != Kind::Ring { 0 } else { SOON };
+        let early = if self.tap(kind).fault.is_some() { 0 } else { early };
+        if before + early < self.due(kind, watched) && !(hurry && watched && kind == Kind::Ring) {
+            return None;
+        }
+        let samples = match kind {
+            Kind::Ring => {
+                let answer = board.ring();
+                let (now, wall) = (board.now(), board.wall_offset());
+                let entries = self.taps[kind as usize].answered(now, answer)?;
+                self.ring.add(&entries, now, wall)
+            }
+            Kind::Counter => {
+                let answer = board.counter_mj();
+                let (now, tap) = (board.now(), &mut self.taps[kind as usize]);
+                let millijoules = tap.answered(now, answer)?;
+                let young = now < *tap.alive_at.get_or_insert(now) + RING_PERIOD;
+                let samples = self.counter.add(before, now, millijoules);
+                // One that is watched from its first read has had no slow reads to wait for.
+                if !samples.is_empty() || (watched && tap.history.is_empty() && young) {
+                    self.counter_watched = watched;
+                }
+                samples
+            }
+            Kind::Polled => {
+                let answer = self.read_power(board, watched);
+                let (now, tap) = (board.now(), &mut self.taps[kind as usize]);
+                let milliwatts = tap.answered(now, answer)?;
+                tap.alive_at.get_or_insert(now);
+                Vec::from_iter(self.polled.add(now, milliwatts))
+            }
+        };
+        let limit = self.traits.max_limit_w.unwrap_or(HIGHEST_LIMIT_W);
+        self.taps[kind as usize].keep(kind, samples, OVERSHOOT * limit)
+    }
+
+    fn read_power(&mut self, board: &mut impl Board, watched: bool) -> Result<u64, Fault> {
+        let harmless = self.traits.reads == CounterReads::Harmless;
+        if self.instant.is_none() && harmless && self.traits.usage_is_slow {
+            self.instant = match board.instant_mw() {
+                Ok(milliwatts) => Some(milliwatts > 0),
+                Err(Fault::Passing(_)) => None,
+                Err(_) => Some(false),
+            };
+        }
+        let instant = (watched && self.instant == Some(true)).then(|| board.instant_mw());
+        match instant.unwrap_or_else(|| board.usage_mw())? {
+            0 => Err(Fault::Passing("a power of 0 W".into())),
+            milliwatts => Ok(milliwatts),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The state of one of a board's three sources of power.
+
+use std::collections::VecDeque;
+
+use super::board::Fault;
+use crate::clock::{MS, Nanos, SECOND};
+use crate::sensor::{Notice, PowerSample};
+
+/// A source that fails this often in a row is from then on only tried now and then.
+const PATIENCE: u32 = 3;
+const RETRY: Nanos = 20 * MS;
+const SELDOM: Nanos = 2 * SECOND;
+/// How much is kept for comparing sources.
+const HISTORY: Nanos = 12 * SECOND;
+
+/// The sources, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Ring,
+    Counter,
+    Polled,
+}
+
+impl Kind {
+    pub(super) const ALL: [Self; 3] = [Self::Ring, Self::Counter, Self::Polled];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Ring => "sample ring",
+            Self::Counter => "energy counter",
+            Self::Polled => "polled power",
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tap {
+    pub(super) read_at: Option<Nanos>,
+    /// The latest sign of life.
+    pub(super) alive_at: Option<Nanos>,
+    /// Why the last read failed.
+    pub(super) fault: Option<Fault>,
+    faults_in_a_row: u32,
+    /// Recent plausible samples.
+    pub(super) history: VecDeque<PowerSample>,
+    implausible_in_a_row: u32,
+    /// The other two sources agree with each other and not with this one.
+    pub(super) outvoted: bool,
+}
+
+impl Tap {
+    pub(super) fn answered<T>(&mut self, now: Nanos, answer: Result<T, Fault>) -> Option<T> {
+        self.read_at = Some(now);
+        self.fault = answer.as_ref().err().cloned();
+        self.faults_in_a_row = if answer.is_ok() { 0 } else { self.faults_in_a_row + 1 };
+        answer.ok()
+    }
+
+    /// When to try again, if the last read failed.
+    pub(super) fn retry_at(&self) -> Option<Nanos> {
+        let pause = match self.fault.as_ref()? {
+            _ if self.faults_in_a_row < PATIENCE => RETRY,
+            Fault::Unsupported if self.alive_at.is_none() => SELDOM,
+            _ => 5 * RETRY,
+        };
+        Some(self.read_at? + pause)
+    }
+
+    /// Whether it has failed in a way that waiting is unlikely to mend.
+    pub(super) fn is_refused(&self) -> bool {
+        match self.fault {
+            Some(Fault::Lost) => true,
+            Some(Fault::Unsupported) => self.alive_at.is_none() && self.faults_in_a_row >= PATIENCE,
+            _ => false,
+        }
+    }
+
+    pub(super) fn is_implausible(&self) -> bool {
+        self.implausible_in_a_row > 1 || (self.implausible_in_a_row > 0 && self.history.is_empty())
+    }
+
+    /// Keeps the samples up to `ceiling_w`, and says if the source goes beyond it as a habit.
+    pub(super) fn keep(
+        &mut self,
+        kind: Kind,
+        samples: Vec<PowerSample>,
+        ceiling_w: f64,
+    ) -> Option<Notice> {
+        let mut notice = None;
+        for sample in samples {
+            // A badly timed step of the counter is too high by as much as it is too short.
+            let doubt = sample.timing_error + self.history.back().map_or(0, |s| s.timing_error);
+            let doubt = if kind == Kind::Counter { doubt } else { 0 };
+            let seconds = (sample.end - sample.start + doubt) as f64 / SECOND as f64;
+            if sample.joules() > ceiling_w * seconds {
+                self.implausible_in_a_row += 1;
+                let (source, watts) = (kind.name(), sample.watts);
+                notice = Some(Notice::Implausible { source, watts });
+                continue;
+            }
+            self.implausible_in_a_row = 0;
+            self.alive_at = self.alive_at.max(Some(sample.end));
+            self.history.push_back(sample);
+            let old = self.history.partition_point(|s| s.end + HISTORY < sample.end);
+            self.history.drain(..old);
+        }
+        notice
+    }
+}

@@ -1,0 +1,97 @@
+//! The `cpu` meter: RAPL's packages and DRAM, through Linux's powercap files.
+
+#[cfg(all(test, unix))]
+mod tests;
+mod zone;
+
+use std::path::PathBuf;
+
+use self::zone::Zone;
+use super::reader::{Batch, Demand, Reader};
+use super::running_total::RunningTotal;
+use crate::clock::{self, MS, Nanos, SECOND};
+
+/// As fine as a GPU's sample ring, for about 0.2% of a core.
+const PERIOD: Nanos = 20 * MS;
+/// The smallest counters wrap after a minute at full load, and two wraps cannot be seen.
+const LONGEST_PAUSE: Nanos = 30 * SECOND;
+/// A CPU that is awake and has used nothing for this long has a counter that does not count.
+const FROZEN: Nanos = SECOND;
+
+pub(super) struct Rapl {
+    root: PathBuf,
+    zones: Vec<Zone>,
+    microjoules: u64,
+    total: RunningTotal,
+    read_at: Nanos,
+    moved_at: Nanos,
+}
+
+impl Rapl {
+    pub(super) fn of_this_machine() -> Self {
+        Self::under("/sys/class/powercap".into())
+    }
+
+    fn under(root: PathBuf) -> Self {
+        Self {
+            root,
+            zones: Vec::new(),
+            microjoules: 0,
+            total: RunningTotal::default(),
+            read_at: 0,
+            moved_at: 0,
+        }
+    }
+
+    fn read(&mut self, now: impl Fn() -> Nanos) -> Result<Batch, String> {
+        if self.zones.is_empty() {
+            self.zones = zone::find(&self.root)?;
+            self.total = RunningTotal::default();
+            self.moved_at = now();
+        }
+        let before = now();
+        let steps: Vec<_> = self.zones.iter_mut().map(Zone::step).collect();
+        let step: Option<u64> = steps.into_iter().sum::<Result<_, _>>()?;
+        let after = now();
+        let paused = before > self.read_at + LONGEST_PAUSE;
+        self.read_at = before;
+        match step.filter(|_| !paused) {
+            Some(0) if before > self.moved_at + FROZEN => {
+                self.total = RunningTotal::default();
+                let reason = "RAPL's counters do not advance, as in some virtual machines";
+                let reason = format!("{reason}; {}", zone::OR_MODEL);
+                return Ok(Batch::failing(reason, before + SECOND));
+            }
+            Some(0) => {}
+            Some(step) => {
+                self.microjoules += step;
+                self.moved_at = before;
+            }
+            None => self.total = RunningTotal::default(),
+        }
+        let joules = self.microjoules as f64 / 1e6;
+        // A counter that has not moved is no evidence of 0 W.
+        let sample = (step != Some(0)).then(|| self.total.add(before, after, joules));
+        Ok(Batch {
+            samples: Vec::from_iter(sample.flatten()),
+            due: before + PERIOD,
+            ..Batch::default()
+        })
+    }
+
+    fn poll_at(&mut self, demand: Demand, now: impl Fn() -> Nanos) -> Batch {
+        if demand.resumed {
+            self.zones.clear();
+        }
+        self.read(&now).unwrap_or_else(|reason| {
+            self.zones.clear();
+            Batch::failing(reason, now() + 2 * SECOND)
+        })
+    }
+}
+
+impl Reader for Rapl {
+    fn poll(&mut self, demand: Demand) -> Batch {
+        self.poll_at(demand, clock::now)
+    }
+}

@@ -1,0 +1,1 @@
+//! RAPL on a made-up sysfs tree.

@@ -1,0 +1,53 @@
+//! What the hub asks of a meter.
+
+use super::{Lag, Notice, PowerSample, Telemetry};
+use crate::clock::Nanos;
+
+/// Reads one meter, on a thread of its own. It may block or panic.
+pub(super) trait Reader: Send + 'static {
+    fn poll(&mut self, demand: Demand) -> Batch;
+}
+
+/// Why a reader is polled, other than that it is due.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Demand {
+    /// Nobody was subscribed for a while, so what was last read is no baseline.
+    pub(super) resumed: bool,
+    /// A new subscriber has yet to see telemetry and notices.
+    pub(super) newcomer: bool,
+    /// A subscriber is waiting for the next sample.
+    pub(super) hurry: bool,
+}
+
+/// The outcome of one poll.
+#[derive(Debug, Default)]
+pub(super) struct Batch {
+    pub(super) status: Status,
+    pub(super) samples: Vec<PowerSample>,
+    pub(super) telemetry: Vec<Telemetry>,
+    /// Repeated for as long as they apply; each subscriber is told once.
+    pub(super) notices: Vec<Notice>,
+    pub(super) lag: Lag,
+    /// When to poll next.
+    pub(super) due: Nanos,
+}
+
+/// How a meter is doing right now.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) enum Status {
+    Opening,
+    #[default]
+    Working,
+    /// With the cause and a remedy.
+    Failing(String),
+}
+
+impl Batch {
+    pub(super) fn failing(reason: String, due: Nanos) -> Self {
+        Self {
+            status: Status::Failing(reason),
+            due,
+            ..Self::default()
+        }
+    }
+}

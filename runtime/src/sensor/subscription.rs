@@ -1,0 +1,257 @@
+//! How a profile, a stopwatch or a repetition receives readings.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use super::cpu_model::CpuModel;
+use super::custom::CustomReader;
+use super::feed::SubscriberId;
+use super::hub::{self, Boards, Hub, Opened, State, Subscriber};
+use super::rapl::Rapl;
+use super::{Health, MeterInfo, MeterKind, MeterUpdate, Selection, find_boards};
+use crate::clock::{self, Nanos};
+use crate::{Error, platform};
+
+static HUB: LazyLock<Arc<Hub>> = LazyLock::new(Arc::default);
+
+/// NVML takes seconds to start on a machine without persistence mode.
+const SLOWEST_START: Duration = Duration::from_secs(15);
+
+/// Keeps the chosen meters read, and collects their readings. Nothing here calls a driver.
+pub(crate) struct Subscription {
+    /// None if it began in a forked child.
+    hub: Option<Arc<Hub>>,
+    id: SubscriberId,
+}
+
+impl Subscription {
+    /// Subscribes a profile. Returns at once.
+    pub(crate) fn start(selection: Selection) -> Self {
+        Self::open(|hub| Self::on(hub, selection, true))
+    }
+
+    /// Subscribes to `meter`, or else to the meters of the running profile, or else to those that
+    /// the environment picks. Returns at once.
+    pub(crate) fn join(meter: Option<&str>) -> Self {
+        Self::open(|hub| {
+            let (mut selection, malformed) = Selection::default().with_env();
+            let state = hub.lock();
+            let host = state.subscribers.values().rfind(|s| s.is_host);
+            let host_only = host.map(|host| host.only.clone());
+            drop(state);
+            if host_only.is_none() {
+                static SAID: std::sync::Once = std::sync::Once::new();
+                SAID.call_once(|| malformed.iter().for_each(platform::say));
+            }
+            selection.only = match meter {
+                Some(id) => Some(vec![id.to_owned()]),
+                None => host_only.unwrap_or(selection.only),
+            };
+            Self::on(hub, selection, false)
+        })
+    }
+
+    /// Subscribes to one meter, and waits until it is known to work.
+    pub(crate) fn require(id: &str) -> Result<Self, Error> {
+        let subscription = Self::join(Some(id));
+        let hub = subscription.hub().ok_or(Error::Forked)?;
+        subscription.wait_open(SLOWEST_START);
+        let mut state = hub.lock();
+        let status = state.feeds_of(subscription.id).next().map(|feed| {
+            let status = feed.status(clock::now());
+            feed.inboxes[&subscription.id].health(&status)
+        });
+        let health = status.unwrap_or_else(|| absent(&state, id).info.health);
+        drop(state);
+        let reason = match health {
+            Health::Ok => return Ok(subscription),
+            Health::Opening => "it has not started in time; check it with `nvidia-smi`".into(),
+            Health::Partial(reason) | Health::Unavailable(reason) => reason,
+        };
+        let id = id.to_owned();
+        Err(Error::Meter { id, reason })
+    }
+
+    fn open(subscribe: impl FnOnce(&Arc<Hub>) -> Self) -> Self {
+        platform::watch_forks();
+        if platform::is_forked() {
+            return Self { hub: None, id: 0 };
+        }
+        platform::hidden(|| subscribe(&HUB))
+    }
+
+    pub(super) fn on(hub: &Arc<Hub>, selection: Selection, is_host: bool) -> Self {
+        let since = clock::now();
+        let subscriber = Subscriber {
+            since,
+            only: selection.only,
+            is_host,
+        };
+        // The user's code runs here, outside the lock.
+        let sensors = selection.sensors.into_iter().map(CustomReader::new);
+        let mut own: Vec<(_, Opened)> = Vec::new();
+        if let Some(watts) = selection.cpu_watts {
+            own.push((CpuModel::info(watts), Ok(Box::new(CpuModel::new(watts)))));
+        }
+        own.extend(sensors.map(|reader| (reader.info(), Ok(Box::new(reader) as _))));
+        own.retain(|(info, _)| subscriber.wants(&info.id));
+
+        let mut state = hub.lock();
+        let id = state.new_id();
+        let host = state.subscribers.iter().rfind(|(_, s)| s.is_host && !is_host);
+        let host = host.map(|(&id, _)| id);
+        for feed in state.feeds.values_mut() {
+            let shared = host.is_some_and(|host| feed.inboxes.contains_key(&host));
+            if (feed.is_hardware() || shared) && subscriber.wants(&feed.info.id) {
+                feed.subscribe(id, since);
+            }
+        }
+        for (info, reader) in own {
+            if !state.feeds_of(id).any(|feed| feed.info.id == info.id) {
+                hub.add(&mut state, info, reader).subscribe(id, since);
+            }
+        }
+        let (wants_cpu, wants_gpu) = (subscriber.wants(MeterKind::CPU), wants_gpu(&subscriber));
+        state.subscribers.insert(id, subscriber);
+        if wants_cpu && !state.feeds.values().any(|f| f.info.kind == MeterKind::Rapl) {
+            let info = MeterInfo::new(MeterKind::CPU, MeterKind::Rapl);
+            hub.add(&mut state, info, Ok(Box::new(Rapl::of_this_machine())));
+        }
+        if wants_gpu && state.boards == Boards::NotSought {
+            seek_boards(hub, &mut state);
+        }
+        state.wake_readers();
+        let hub = Some(Arc::clone(hub));
+        Self { hub, id }
+    }
+
+    /// None in a forked child, where the lock may be held by a thread that is gone.
+    fn hub(&self) -> Option<&Hub> {
+        self.hub.as_deref().filter(|_| !platform::is_forked())
+    }
+
+    fn knows_its_meters(&self, state: &State) -> bool {
+        state.boards == Boards::Known || !wants_gpu(&state.subscribers[&self.id])
+    }
+
+    /// Waits until every meter is open or known to be unavailable.
+    pub(crate) fn wait_open(&self, limit: Duration) -> bool {
+        self.hub().is_some_and(|hub| {
+            hub.wait(limit, |state| {
+                let now = clock::now();
+                self.knows_its_meters(state) && state.feeds_of(self.id).all(|f| f.is_open(now))
+            })
+        })
+    }
+
+    /// Hurries the readers, and waits until every working meter has seen the power up to `t`.
+    pub(crate) fn wait_past(&self, t: Nanos, limit: Duration) -> bool {
+        self.hub().is_some_and(|hub| {
+            hub.wait(limit, |state| {
+                let now = clock::now();
+                let feeds = state.feeds_of(self.id);
+                let behind = feeds.map(|f| f.reach(t, now)).filter(|done| !done).count();
+                if behind > 0 {
+                    state.wake_readers();
+                }
+                behind == 0 && self.knows_its_meters(state)
+            })
+        })
+    }
+
+    /// What came since the last drain, for every meter: GPUs in order, then the CPU, then the rest.
+    pub(crate) fn drain(&self) -> Vec<MeterUpdate> {
+        let Some(hub) = self.hub() else {
+            return Vec::new();
+        };
+        platform::hidden(|| {
+            let (mut state, now) = (hub.lock(), clock::now());
+            let feeds = state.feeds.values_mut();
+            let mut updates: Vec<_> = feeds.filter_map(|f| f.take(self.id, now)).collect();
+            let first_gpu = ["gpu0".to_owned()];
+            let only = state.subscribers[&self.id].only.as_deref();
+            for id in only.unwrap_or(&first_gpu) {
+                if !updates.iter().any(|update| update.info.id == *id) {
+                    updates.push(absent(&state, id));
+                }
+            }
+            updates.sort_by_key(|update| (update.info.kind, update.info.gpu));
+            updates
+        })
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        let Some(hub) = self.hub() else { return };
+        platform::hidden(|| {
+            let mut state = hub.lock();
+            state.subscribers.remove(&self.id);
+            state.feeds.retain(|_, feed| {
+                feed.inboxes.remove(&self.id);
+                feed.is_hardware() || !feed.inboxes.is_empty()
+            });
+            state.wake_readers();
+        });
+    }
+}
+
+fn wants_gpu(subscriber: &Subscriber) -> bool {
+    let only = subscriber.only.as_ref();
+    only.is_none_or(|only| only.iter().any(|id| MeterKind::of(id) == MeterKind::Nvml))
+}
+
+/// Looks for GPUs on a thread of its own, since the driver may be slow to start.
+fn seek_boards(hub: &Arc<Hub>, state: &mut State) {
+    fn settle(hub: &Arc<Hub>, state: &mut State, found: Result<Vec<(MeterInfo, Opened)>, String>) {
+        let none = |reason| vec![(MeterInfo::new("gpu0", MeterKind::Nvml), Err(reason))];
+        for (info, reader) in found.unwrap_or_else(none) {
+            hub.add(state, info, reader);
+        }
+        state.boards = Boards::Known;
+        hub.announce();
+    }
+    state.boards = Boards::Sought;
+    let shared = Arc::clone(hub);
+    let spawned = platform::spawn("jouletrace-nvml", move || {
+        let found = std::panic::catch_unwind(find_boards)
+            .unwrap_or_else(|_| Err("starting NVML panicked; see the message on stderr".into()));
+        settle(&shared, &mut shared.lock(), found);
+    });
+    if let Err(error) = spawned {
+        settle(hub, state, Err(hub::no_thread(&error)));
+    }
+}
+
+/// The entry of a meter that was asked for and is not there.
+fn absent(state: &State, id: &str) -> MeterUpdate {
+    let mut info = MeterInfo::new(id, MeterKind::of(id));
+    let boards: Vec<_> = state.feeds.values().filter(|f| f.info.gpu.is_some()).collect();
+    info.health = match info.kind {
+        MeterKind::Nvml => match boards[..] {
+            [] => Health::Opening,
+            [only] => Health::Unavailable(only.final_failure().map_or_else(
+                || "this process sees only gpu0; check CUDA_VISIBLE_DEVICES".to_owned(),
+                str::to_owned,
+            )),
+            _ => Health::Unavailable(format!(
+                "this process sees only gpu0 to gpu{}; check CUDA_VISIBLE_DEVICES",
+                boards.len() - 1
+            )),
+        },
+        MeterKind::Model => Health::Unavailable(
+            "it needs the watts of one busy core; set JOULETRACE_CPU_WATTS".into(),
+        ),
+        MeterKind::Rapl | MeterKind::Custom => Health::Unavailable(
+            "there is no such meter; use gpu0, gpu1, …, cpu, cpu-model, or the id of a sensor \
+             of the running profile"
+                .into(),
+        ),
+    };
+    MeterUpdate {
+        info,
+        samples: Vec::new(),
+        telemetry: Vec::new(),
+        notices: Vec::new(),
+    }
+}
