@@ -1,9 +1,12 @@
 //! Keeps the readers out of the drivers while the process exits.
+#![cfg_attr(
+    not(feature = "nvml"),
+    expect(dead_code, reason = "NVML is the only driver")
+)]
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 static STOPPED: AtomicBool = AtomicBool::new(false);
-#[cfg(feature = "nvml")]
 static IN_DRIVER: AtomicUsize = AtomicUsize::new(0);
 
 /// No reader begins a call after this. It takes no lock and waits for nothing.
@@ -16,7 +19,6 @@ pub(super) fn is_stopped() -> bool {
 }
 
 /// Makes a driver call, unless the process is exiting: then the reader's thread sleeps for good.
-#[cfg(feature = "nvml")]
 pub(super) fn call_driver<R>(call: impl FnOnce() -> R) -> R {
     struct Leave;
     impl Drop for Leave {
@@ -36,7 +38,6 @@ pub(super) fn call_driver<R>(call: impl FnOnce() -> R) -> R {
 }
 
 /// Lets calls in progress end before the destructors of the libraries loaded so far run.
-#[cfg(feature = "nvml")]
 pub(super) fn leave_drivers_at_exit() {
     use std::time::{Duration, Instant};
 

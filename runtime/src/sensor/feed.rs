@@ -15,8 +15,6 @@ const STUCK: Nanos = 2 * SECOND;
 const HURRIED: Nanos = 8 * MS;
 /// Hurrying ends by itself, in case the sample never comes.
 const LONGEST_HURRY: Nanos = SECOND;
-/// The most lag that is waited out. A sensor that averages over a second would hold up the exit.
-const LONGEST_LAG: Nanos = 80 * MS;
 
 pub(super) struct Feed {
     pub(super) info: MeterInfo,
@@ -120,7 +118,7 @@ impl Feed {
 
     /// Whether there is nothing more to wait for about the power up to `t`. If not, hurries.
     pub(super) fn reach(&mut self, t: Nanos, now: Nanos) -> bool {
-        let wanted = t.saturating_add(self.info.lag.longest().min(LONGEST_LAG));
+        let wanted = t.saturating_add(self.info.lag.awaited());
         if self.covered >= wanted || matches!(self.status(now), Status::Failing(_)) {
             return true;
         }

@@ -36,7 +36,9 @@ impl Inbox {
             self.last_failure = Some(reason.clone());
         }
         for sample in batch.samples.iter().filter(|s| s.end > self.since) {
-            let gap = sample.start.saturating_sub(self.covered.unwrap_or(self.since));
+            let gap = sample
+                .start
+                .saturating_sub(self.covered.unwrap_or(self.since));
             // Before the first sample, a gap with no failure is only a slow start.
             if gap > OUTAGE && (self.covered.is_some() || self.last_failure.is_some()) {
                 self.unseen += gap;

@@ -1,7 +1,7 @@
 //! What a subscriber learns about a meter.
 
 use super::{Notice, PowerSample};
-use crate::clock::Nanos;
+use crate::clock::{MS, Nanos};
 
 /// What came from one meter since the last drain.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ impl MeterInfo {
             id: id.to_owned(),
             key: format!("{}/{id}", gethostname::gethostname().to_string_lossy()),
             kind,
-            gpu: gpu_ordinal(id),
+            gpu: MeterKind::gpu_ordinal(id),
             name: None,
             driver: None,
             power_limit_w: None,
@@ -62,7 +62,7 @@ impl MeterKind {
         match id {
             Self::CPU => Self::Rapl,
             Self::CPU_MODEL => Self::Model,
-            _ if gpu_ordinal(id).is_some() => Self::Nvml,
+            _ if Self::gpu_ordinal(id).is_some() => Self::Nvml,
             _ => Self::Custom,
         }
     }
@@ -76,11 +76,12 @@ impl MeterKind {
             Self::Custom => "custom",
         }
     }
-}
 
-fn gpu_ordinal(id: &str) -> Option<u32> {
-    let ordinal = id.strip_prefix("gpu")?.parse().ok()?;
-    (id == format!("gpu{ordinal}")).then_some(ordinal)
+    /// 1 for `gpu1`.
+    pub(crate) fn gpu_ordinal(id: &str) -> Option<u32> {
+        let ordinal = id.strip_prefix("gpu")?.parse().ok()?;
+        (id == format!("gpu{ordinal}")).then_some(ordinal)
+    }
 }
 
 /// How a meter has served one subscriber. Each reason has the cause and a remedy.
@@ -113,6 +114,16 @@ impl Lag {
     /// After this long, a change of power shows in full.
     pub(crate) fn longest(self) -> Nanos {
         self.delay + self.spread
+    }
+
+    /// How much of it `wait_past` waits out. A mean over a second would hold up the exit.
+    pub(super) fn awaited(self) -> Nanos {
+        self.longest().min(80 * MS)
+    }
+
+    /// The rest, for a caller who has the time.
+    pub(crate) fn unawaited(self) -> Nanos {
+        self.longest() - self.awaited()
     }
 }
 

@@ -100,7 +100,10 @@ mod tests {
             let (selection, errors) = with(name, value);
             assert!(selection.only.is_none() && selection.cpu_watts.is_none());
             let message = errors[0].to_string();
-            assert!(message.starts_with(&format!("{name} is `{value}`")), "{message}");
+            assert!(
+                message.starts_with(&format!("{name} is `{value}`")),
+                "{message}"
+            );
         }
     }
 

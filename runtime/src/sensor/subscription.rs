@@ -98,7 +98,10 @@ impl Subscription {
 
         let mut state = hub.lock();
         let id = state.new_id();
-        let host = state.subscribers.iter().rfind(|(_, s)| s.is_host && !is_host);
+        let host = state
+            .subscribers
+            .iter()
+            .rfind(|(_, s)| s.is_host && !is_host);
         let host = host.map(|(&id, _)| id);
         for feed in state.feeds.values_mut() {
             let shared = host.is_some_and(|host| feed.inboxes.contains_key(&host));
@@ -226,7 +229,11 @@ fn seek_boards(hub: &Arc<Hub>, state: &mut State) {
 /// The entry of a meter that was asked for and is not there.
 fn absent(state: &State, id: &str) -> MeterUpdate {
     let mut info = MeterInfo::new(id, MeterKind::of(id));
-    let boards: Vec<_> = state.feeds.values().filter(|f| f.info.gpu.is_some()).collect();
+    let boards: Vec<_> = state
+        .feeds
+        .values()
+        .filter(|f| f.info.gpu.is_some())
+        .collect();
     info.health = match info.kind {
         MeterKind::Nvml => match boards[..] {
             [] => Health::Opening,

@@ -65,15 +65,20 @@ impl Beat {
     /// read came so late that it may have seen either of two steps: read again.
     pub(super) fn changed(&mut self, bracket: Window) -> Option<Window> {
         let begun = (1..).map_while(|ahead| Some((ahead, self.predict(ahead)?)));
-        let begun = begun.take(MEMORY).take_while(|(_, w)| w.early <= bracket.late);
+        let begun = begun
+            .take(MEMORY)
+            .take_while(|(_, w)| w.early <= bracket.late);
+        let newest = begun.last();
         let last_number = self.steps.back().map_or(0, |(number, _)| *number);
         let near = |period: f64| bracket.width() < period / 2.0;
         self.unverified = !self.period().is_none_or(near);
-        match begun.last() {
+        match newest {
             Some((ahead, window)) if ahead > 1 && window.late > bracket.late => None,
             Some((ahead, window))
                 if window.late >= bracket.early
-                    && self.period.is_some_and(|(p, _)| bracket.late < window.early + p) =>
+                    && self
+                        .period
+                        .is_some_and(|(p, _)| bracket.late < window.early + p) =>
             {
                 self.remember(last_number + ahead, bracket);
                 Some(Window {
@@ -122,9 +127,15 @@ impl Beat {
             return now + SEARCH;
         };
         // A read in the middle halves the window. One just before it proves that it still holds.
-        let first = if self.unverified { window.early - JITTER } else { window.middle() };
+        let first = if self.unverified {
+            window.early - JITTER
+        } else {
+            window.middle()
+        };
         let planned = [first, window.middle(), window.late].map(|t| t as Nanos);
-        let overdue = now.saturating_sub(window.late as Nanos).clamp(CLOSEST, SEARCH);
+        let overdue = now
+            .saturating_sub(window.late as Nanos)
+            .clamp(CLOSEST, SEARCH);
         let next = planned.into_iter().find(|&t| t > now);
         next.map_or(now + overdue, |t| t.max(now + CLOSEST / 2))
     }

@@ -46,7 +46,10 @@ impl Counter {
         // The value is latched at one point of the call; any time beyond the usual may be anywhere.
         let quickest = self.quickest_read.unwrap_or(Nanos::MAX).min(after - before);
         self.quickest_read = Some(quickest);
-        let (earliest, latest) = ((before + quickest / 2) as f64, (after - quickest / 2) as f64);
+        let (earliest, latest) = (
+            (before + quickest / 2) as f64,
+            (after - quickest / 2) as f64,
+        );
         let mut level = Level {
             millijoules: mj,
             since: None,
@@ -89,10 +92,17 @@ impl Counter {
             };
             // Holds unless a late read merged steps.
             let sound = self.beat.period().is_some() && backdated.early <= found.seen_at;
-            let begin = if sound { backdated } else { unwatched(found.seen_at, found.seen_at) };
+            let begin = if sound {
+                backdated
+            } else {
+                unwatched(found.seen_at, found.seen_at)
+            };
             sample(begin, start, step)
         });
-        first.into_iter().chain(sample(start, window, step)).collect()
+        first
+            .into_iter()
+            .chain(sample(start, window, step))
+            .collect()
     }
 
     /// When the newest value appeared.
@@ -108,9 +118,15 @@ impl Counter {
             });
         }
         let pause = bracket.width() - self.quickest_read.unwrap_or(0) as f64;
-        self.changes_in_a_row = if pause < CLOSE { self.changes_in_a_row + 1 } else { 0 };
+        self.changes_in_a_row = if pause < CLOSE {
+            self.changes_in_a_row + 1
+        } else {
+            0
+        };
         let mut window = self.beat.changed(bracket)?;
-        window.early = window.early.max(unwatched(earliest, latest).early.min(window.late - 1.0));
+        window.early = window
+            .early
+            .max(unwatched(earliest, latest).early.min(window.late - 1.0));
         Some(window)
     }
 }

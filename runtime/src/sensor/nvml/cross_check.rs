@@ -46,7 +46,8 @@ impl Comparison {
         }
         // A counter that is read seldom may be stale by a step at either end.
         let stale = [a, b].map(|samples| samples.back().map_or(0, |s| s.timing_error));
-        slack_w += watts[0].min(watts[1]) * 2.0 * stale[0].max(stale[1]).min(SECOND) as f64 / length;
+        slack_w +=
+            watts[0].min(watts[1]) * 2.0 * stale[0].max(stale[1]).min(SECOND) as f64 / length;
         Some(Self { watts, slack_w })
     }
 

@@ -82,7 +82,9 @@ impl Board for DriverBoard {
         let tries = [(); 3].map(|()| (clock::now(), SystemTime::now(), clock::now()));
         let tightest = tries.iter().min_by_key(|(a, _, b)| b.abs_diff(*a));
         let (before, wall, after) = *tightest.unwrap_or(&tries[0]);
-        let wall = wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let wall = wall
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         wall.as_nanos() as i64 - before.midpoint(after) as i64
     }
 
@@ -125,7 +127,12 @@ impl Board for DriverBoard {
             match self.call(gauge) {
                 Ok(value) => {
                     self.refusals[index] = 0;
-                    readings.push(Telemetry { name, at, value, unit });
+                    readings.push(Telemetry {
+                        name,
+                        at,
+                        value,
+                        unit,
+                    });
                 }
                 Err(fault) => self.refusals[index] += u8::from(fault == Fault::Unsupported),
             }
@@ -138,7 +145,10 @@ impl Board for DriverBoard {
             return 0;
         }
         let listed = self.call(|device| device.running_compute_processes());
-        let pids = listed.unwrap_or_default().into_iter().map(|process| process.pid);
+        let pids = listed
+            .unwrap_or_default()
+            .into_iter()
+            .map(|process| process.pid);
         count_others(pids.collect(), std::process::id(), cuda::context_active)
     }
 }

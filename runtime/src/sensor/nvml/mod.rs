@@ -46,13 +46,20 @@ pub(super) fn find_boards() -> Result<Vec<(MeterInfo, Opened)>, String> {
             Some(error) => format!("no GPU can be opened ({error})"),
             None => "the NVIDIA driver sees no GPU".to_owned(),
         };
-        return Err(format!("{cause}; check `nvidia-smi`, and in a container pass `--gpus all`"));
+        return Err(format!(
+            "{cause}; check `nvidia-smi`, and in a container pass `--gpus all`"
+        ));
     }
 
-    let identities: Vec<_> = devices.iter().map(|d| call_driver(|| identify(d))).collect();
+    let identities: Vec<_> = devices
+        .iter()
+        .map(|d| call_driver(|| identify(d)))
+        .collect();
     let order = cuda_order(nvml, &identities)?;
     let mut devices: Vec<_> = devices.into_iter().map(Some).collect();
-    let boards = order.into_iter().filter_map(|i| Some((devices[i].take()?, &identities[i])));
+    let boards = order
+        .into_iter()
+        .filter_map(|i| Some((devices[i].take()?, &identities[i])));
     let boards = boards.enumerate().map(|(ordinal, (device, identity))| {
         let mut info = MeterInfo::new(&format!("gpu{ordinal}"), MeterKind::Nvml);
         info.key = identity.uuid.clone().unwrap_or(info.key);
@@ -93,7 +100,10 @@ fn identify(device: &Device<'_>) -> Identity {
     Identity {
         uuid: device.uuid().ok(),
         name: device.name().ok(),
-        pci: device.pci_info().ok().map(|pci| (pci.domain, pci.bus, pci.device)),
+        pci: device
+            .pci_info()
+            .ok()
+            .map(|pci| (pci.domain, pci.bus, pci.device)),
         mig: device.mig_mode().is_ok_and(|mode| mode.current == 1),
     }
 }
@@ -119,7 +129,9 @@ fn traits(device: &Device<'_>, identity: &Identity, limit_w: Option<f64>) -> Tra
     // Kepler lags, and from Ampere on all but the A100's chip give a mean over a second.
     let quick_usage = matches!(device.architecture(), Ok(Maxwell | Pascal | Volta | Turing))
         || (reads == CounterReads::Harmless
-            && ["V100", "A100", "A800", "A30"].iter().any(|chip| name.contains(chip)));
+            && ["V100", "A100", "A800", "A30"]
+                .iter()
+                .any(|chip| name.contains(chip)));
     let constraints = device.power_management_limit_constraints().ok();
     let settable = constraints.and_then(|limits| watts(limits.max_limit));
     let mig_listed = std::env::var("CUDA_VISIBLE_DEVICES").is_ok_and(|list| list.contains("MIG-"));
@@ -132,7 +144,11 @@ fn traits(device: &Device<'_>, identity: &Identity, limit_w: Option<f64>) -> Tra
 }
 
 fn init_failure(error: &NvmlError) -> String {
-    let library = if cfg!(windows) { "nvml.dll" } else { "libnvidia-ml.so.1" };
+    let library = if cfg!(windows) {
+        "nvml.dll"
+    } else {
+        "libnvidia-ml.so.1"
+    };
     match error {
         NvmlError::LibloadingError(_) | NvmlError::LibraryNotFound => format!(
             "{library} cannot be loaded; install the NVIDIA driver, or in a container pass \

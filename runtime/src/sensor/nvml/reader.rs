@@ -63,10 +63,12 @@ impl<B: Board> BoardReader<B> {
             CounterReads::Harmless => Kind::ALL,
             _ => [Kind::Ring, Kind::Polled, Kind::Counter],
         };
-        let usable = |&kind: &Kind| !self.sources.tap(kind).outvoted && self.sources.is_alive(kind, now);
+        let usable =
+            |&kind: &Kind| !self.sources.tap(kind).outvoted && self.sources.is_alive(kind, now);
         self.active = ranking.into_iter().find(usable);
         let untried = self.sources.traits.reads == CounterReads::Unknown;
-        if untried && self.active == Some(Kind::Polled) && self.sources.is_alive(Kind::Counter, now) {
+        if untried && self.active == Some(Kind::Polled) && self.sources.is_alive(Kind::Counter, now)
+        {
             if self.trial_since.is_none() {
                 self.trial_since = Some(now);
                 self.sources.taps[Kind::Counter as usize].history.clear();
@@ -92,8 +94,16 @@ impl<B: Board> BoardReader<B> {
     }
 
     fn compare(&self, a: Kind, b: Kind) -> Option<Comparison> {
-        let lag = self.sources.lag(a).longest().max(self.sources.lag(b).longest());
-        Comparison::of(&self.sources.tap(a).history, &self.sources.tap(b).history, lag)
+        let lag = self
+            .sources
+            .lag(a)
+            .longest()
+            .max(self.sources.lag(b).longest());
+        Comparison::of(
+            &self.sources.tap(a).history,
+            &self.sources.tap(b).history,
+            lag,
+        )
     }
 
     /// The two sources' comparison, and whether they disagree.
@@ -105,17 +115,24 @@ impl<B: Board> BoardReader<B> {
     }
 
     fn cross_check(&mut self, now: Nanos, notices: &mut Vec<Notice>) {
-        if let (Some(_), Some(trial)) = (self.trial_since, self.compare(Kind::Counter, Kind::Polled))
+        if let (Some(_), Some(trial)) =
+            (self.trial_since, self.compare(Kind::Counter, Kind::Polled))
         {
             let kept = trial.watts[0] >= KEPT * trial.watts[1];
-            self.sources.traits.reads =
-                if kept { CounterReads::Harmless } else { CounterReads::Lossy };
+            self.sources.traits.reads = if kept {
+                CounterReads::Harmless
+            } else {
+                CounterReads::Lossy
+            };
             if !kept {
                 self.sources.taps[Kind::Counter as usize].history.clear();
             }
         }
         let Some(active) = self.active else { return };
-        let others: Vec<_> = Kind::ALL.into_iter().filter(|&kind| kind != active).collect();
+        let others: Vec<_> = Kind::ALL
+            .into_iter()
+            .filter(|&kind| kind != active)
+            .collect();
         let (a, b) = (others[0], others[1]);
         if self.sources.tap(a).is_refused() && self.sources.tap(b).is_refused() {
             notices.push(Notice::Unconfirmed(active.name()));
@@ -131,11 +148,20 @@ impl<B: Board> BoardReader<B> {
             self.choose(now);
         }
         let used = self.active.unwrap_or(active).name();
-        notices.extend(disputes.into_iter().flatten().map(|d| Notice::Disagreement(d, used)));
+        notices.extend(
+            disputes
+                .into_iter()
+                .flatten()
+                .map(|d| Notice::Disagreement(d, used)),
+        );
     }
 
     fn next_survey(&self) -> Nanos {
-        let pause = if self.survey_wanted { TELEMETRY_PAUSE } else { TELEMETRY_PERIOD };
+        let pause = if self.survey_wanted {
+            TELEMETRY_PAUSE
+        } else {
+            TELEMETRY_PERIOD
+        };
         self.surveyed_at.map_or(0, |at| at + pause)
     }
 
@@ -145,14 +171,23 @@ impl<B: Board> BoardReader<B> {
         self.survey_wanted = false;
         self.cross_check(now, &mut batch.notices);
         batch.telemetry = self.board.telemetry();
-        let reasons = batch.telemetry.iter().find(|t| t.name == Telemetry::THROTTLE_REASONS);
-        let reasons = reasons.map(|reading| reading.value).filter(|&mask| is_throttled(mask));
+        let reasons = batch
+            .telemetry
+            .iter()
+            .find(|t| t.name == Telemetry::THROTTLE_REASONS);
+        let reasons = reasons
+            .map(|reading| reading.value)
+            .filter(|&mask| is_throttled(mask));
         batch.notices.extend(reasons.map(Notice::Throttled));
         let known = self.processes.filter(|(at, _)| now < at + PROCESSES_PERIOD);
         let (at, others) = known.unwrap_or_else(|| (now, self.board.other_processes()));
         self.processes = Some((at, others));
-        batch.notices.extend((others > 0).then_some(Notice::OtherProcesses(others)));
-        batch.notices.extend(self.sources.traits.mig.then_some(Notice::Mig));
+        batch
+            .notices
+            .extend((others > 0).then_some(Notice::OtherProcesses(others)));
+        batch
+            .notices
+            .extend(self.sources.traits.mig.then_some(Notice::Mig));
     }
 
     fn status(&self, now: Nanos, opened_at: Nanos) -> Status {
@@ -198,7 +233,9 @@ impl<B: Board> Reader for BoardReader<B> {
         // The counter first: its reads are the ones that are timed.
         for kind in [Kind::Counter, Kind::Polled, Kind::Ring] {
             let watched = self.watches(kind);
-            let notice = self.sources.read(&mut self.board, kind, watched, demand.hurry);
+            let notice = self
+                .sources
+                .read(&mut self.board, kind, watched, demand.hurry);
             batch.notices.extend(notice);
         }
         let now = self.board.now();
@@ -208,7 +245,10 @@ impl<B: Board> Reader for BoardReader<B> {
         }
         batch.samples = self.fresh_samples();
         batch.status = self.status(now, opened_at);
-        batch.lag = self.active.map(|kind| self.sources.lag(kind)).unwrap_or_default();
+        batch.lag = self
+            .active
+            .map(|kind| self.sources.lag(kind))
+            .unwrap_or_default();
         let dues = Kind::ALL.map(|kind| self.sources.due(kind, self.watches(kind)));
         batch.due = dues.into_iter().min().unwrap_or(now);
         batch

@@ -58,7 +58,11 @@ impl Ring {
             };
             // The entries before a step were stamped by the clock as it was.
             let unbroken = index == 0 && previous.is_some_and(|p| neighbours(&p, &run[0]));
-            let walls = if unbroken { [earlier_wall, wall] } else { [wall, earlier_wall] };
+            let walls = if unbroken {
+                [earlier_wall, wall]
+            } else {
+                [wall, earlier_wall]
+            };
             let offsets = [walls[0] + self.skew, walls[1] + self.skew, wall];
             let (offset, error) = match offsets.into_iter().find(fits) {
                 Some(offset) => (offset, SLACK / 2),
@@ -66,8 +70,8 @@ impl Ring {
                 None => {
                     let follows_on = after.map(|end| first - (end + period));
                     let oldest = if is_last { BREAK * period } else { i64::MAX };
-                    let follows_on = follows_on
-                        .filter(|offset| (0..oldest).contains(&(now - (last - offset))));
+                    let follows_on =
+                        follows_on.filter(|offset| (0..oldest).contains(&(now - (last - offset))));
                     let offset = follows_on.unwrap_or(last - (now - period / 2));
                     self.skew = offset - wall;
                     (offset, period / 2)
@@ -89,7 +93,10 @@ impl Ring {
         if entry.milliwatts == 0 || end <= self.end.map_or(0, |last| last + SLACK / 2) {
             return None;
         }
-        let adjacent = self.end.replace(end).filter(|last| end - last < BREAK * period);
+        let adjacent = self
+            .end
+            .replace(end)
+            .filter(|last| end - last < BREAK * period);
         Some(PowerSample {
             start: adjacent.unwrap_or(end - period).max(0) as Nanos,
             end: end as Nanos,
@@ -106,8 +113,14 @@ fn stamp(entry: &RingEntry) -> i64 {
 }
 
 fn median_period(entries: &[RingEntry]) -> i64 {
-    let steps = entries.windows(2).rev().map(|pair| stamp(&pair[1]) - stamp(&pair[0]));
-    let mut steps: Vec<_> = steps.take(15).filter(|s| (1..=SECOND as i64).contains(s)).collect();
+    let steps = entries
+        .windows(2)
+        .rev()
+        .map(|pair| stamp(&pair[1]) - stamp(&pair[0]));
+    let mut steps: Vec<_> = steps
+        .take(15)
+        .filter(|s| (1..=SECOND as i64).contains(s))
+        .collect();
     steps.sort_unstable();
     steps.get(steps.len() / 2).copied().unwrap_or(USUAL_PERIOD)
 }

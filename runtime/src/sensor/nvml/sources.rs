@@ -107,8 +107,16 @@ impl Sources {
         hurry: bool,
     ) -> Option<Notice> {
         let before = board.now();
-        let early = if watched && kind != Kind::Ring { 0 } else { SOON };
-        let early = if self.tap(kind).fault.is_some() { 0 } else { early };
+        let early = if watched && kind != Kind::Ring {
+            0
+        } else {
+            SOON
+        };
+        let early = if self.tap(kind).fault.is_some() {
+            0
+        } else {
+            early
+        };
         if before + early < self.due(kind, watched) && !(hurry && watched && kind == Kind::Ring) {
             return None;
         }

@@ -52,7 +52,11 @@ impl Tap {
     pub(super) fn answered<T>(&mut self, now: Nanos, answer: Result<T, Fault>) -> Option<T> {
         self.read_at = Some(now);
         self.fault = answer.as_ref().err().cloned();
-        self.faults_in_a_row = if answer.is_ok() { 0 } else { self.faults_in_a_row + 1 };
+        self.faults_in_a_row = if answer.is_ok() {
+            0
+        } else {
+            self.faults_in_a_row + 1
+        };
         answer.ok()
     }
 
@@ -101,7 +105,9 @@ impl Tap {
             self.implausible_in_a_row = 0;
             self.alive_at = self.alive_at.max(Some(sample.end));
             self.history.push_back(sample);
-            let old = self.history.partition_point(|s| s.end + HISTORY < sample.end);
+            let old = self
+                .history
+                .partition_point(|s| s.end + HISTORY < sample.end);
             self.history.drain(..old);
         }
         notice

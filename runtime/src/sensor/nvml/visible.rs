@@ -23,7 +23,9 @@ pub(super) fn by_uuids(boards: &[Identity], uuids: &[[u8; 16]]) -> Option<Vec<us
     let find = |uuid: &[u8; 16]| {
         let wanted = format!("GPU{:032x}", u128::from_be_bytes(*uuid));
         let is_it = |uuid: &String| uuid.replace('-', "").eq_ignore_ascii_case(&wanted);
-        boards.iter().position(|board| board.uuid.as_ref().is_some_and(is_it))
+        boards
+            .iter()
+            .position(|board| board.uuid.as_ref().is_some_and(is_it))
     };
     uuids.iter().map(find).collect()
 }

@@ -95,7 +95,12 @@ pub(super) fn find(root: &Path) -> Result<Vec<Zone>, String> {
 fn zone_folders(parent: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     entries
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with("intel-rapl:"))
+        .filter(|entry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with("intel-rapl:")
+        })
         .map(|entry| entry.path())
         .collect()
 }

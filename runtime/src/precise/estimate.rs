@@ -1,0 +1,192 @@
+//! What a repetition found.
+
+use std::fmt;
+
+use super::integral::MeteredEnergy;
+use super::stats::{DurationStats, Method, Summary};
+use crate::Unit;
+use crate::clock::Nanos;
+use crate::report::{Energy, Measurement, PreciseFigure, Recorded, Timing};
+use crate::sensor::{Telemetry, is_throttled};
+
+/// Time and energy per run, over the last stretch of a repetition.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The runs in that stretch; warm-up is left out.
+    pub runs: u64,
+    /// False if the power had not settled by `max_ms`, or the meter failed before it did.
+    pub converged: bool,
+    /// How `time` was drawn from the runs.
+    pub method: Method,
+    /// The time of one run. With batches, it is drawn from each batch's mean, and counts batches.
+    pub time: DurationStats,
+    /// Energy per run on each meter. The first is the one whose power had to settle.
+    pub energy: Vec<MeteredEnergy>,
+    /// The state of that first meter's board.
+    pub conditions: Conditions,
+    /// Reasons for doubt, each with a remedy.
+    pub warnings: Vec<String>,
+    pub(super) exact: Summary,
+}
+
+/// The mean state of a board over a stretch. None where the board does not tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// In degrees Celsius.
+    pub temperature_c: Option<f64>,
+    /// The clock of the multiprocessors.
+    pub sm_clock_mhz: Option<f64>,
+    /// The clock of the memory.
+    pub memory_clock_mhz: Option<f64>,
+    /// Of the fan's top speed.
+    pub fan_percent: Option<f64>,
+    /// The share of readings at which power or heat held the clocks down.
+    pub throttled_percent: Option<f64>,
+}
+
+impl Conditions {
+    /// From the readings since `start`, or else from the latest.
+    pub(super) fn of(telemetry: &[Telemetry], start: Nanos) -> Self {
+        let start = telemetry.last().map_or(start, |last| last.at.min(start));
+        let mean = |name, value: fn(u64) -> f64| {
+            let readings = telemetry.iter().filter(|t| t.name == name && t.at >= start);
+            let values: Vec<_> = readings.map(|reading| value(reading.value)).collect();
+            (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+        };
+        let throttled = |reasons| if is_throttled(reasons) { 100.0 } else { 0.0 };
+        Self {
+            temperature_c: mean(Telemetry::TEMPERATURE, |value| value as f64),
+            sm_clock_mhz: mean(Telemetry::SM_CLOCK, |value| value as f64),
+            memory_clock_mhz: mean(Telemetry::MEMORY_CLOCK, |value| value as f64),
+            fan_percent: mean(Telemetry::FAN, |value| value as f64),
+            throttled_percent: mean(Telemetry::THROTTLE_REASONS, throttled),
+        }
+    }
+}
+
+impl Estimate {
+    /// Joules per run on the first meter; none if no meter works.
+    pub fn energy_j(&self) -> Option<f64> {
+        self.energy.first()?.joules
+    }
+
+    /// Mean power on the first meter; none if no meter works.
+    pub fn mean_power_w(&self) -> Option<f64> {
+        self.energy.first()?.mean_power_w
+    }
+
+    pub(crate) fn to_report(&self, unit: Unit) -> PreciseFigure {
+        let unit = if unit.nanos().is_some() {
+            unit
+        } else {
+            Unit::Ms
+        };
+        let in_unit = |nanos: f64| Some(nanos / unit.nanos()?).filter(|_| self.runs > 0);
+        let mut measurements = vec![Measurement::Time(Timing {
+            value: in_unit(self.exact.nanos),
+            unit: unit.to_string(),
+            self_value: None,
+            min: None,
+            median: None,
+            mean: None,
+            p99: None,
+            max: None,
+            stdev: in_unit(self.exact.stdev),
+            reason: None,
+        })];
+        let recorded = |name, value: Option<f64>, unit, meter: &str| {
+            let mut recorded = Recorded::new(name, value?, unit);
+            recorded.meter = Some(meter.to_owned());
+            Some(Measurement::Recorded(recorded))
+        };
+        for figure in self.energy.iter().filter(|figure| figure.joules.is_some()) {
+            measurements.push(Measurement::Energy(Energy {
+                value: figure.joules,
+                low: figure.low_j,
+                high: figure.high_j,
+                method: figure.method,
+                ..Energy::blank(Some(&figure.meter))
+            }));
+            measurements.extend(recorded("power", figure.mean_power_w, "W", &figure.meter));
+        }
+        match self.energy.first().filter(|figure| figure.joules.is_some()) {
+            Some(first) => {
+                let state = self.conditions;
+                let known = [
+                    (Telemetry::TEMPERATURE, state.temperature_c, "°C"),
+                    (Telemetry::SM_CLOCK, state.sm_clock_mhz, "MHz"),
+                    (Telemetry::MEMORY_CLOCK, state.memory_clock_mhz, "MHz"),
+                    (Telemetry::FAN, state.fan_percent, "%"),
+                    ("throttled", state.throttled_percent, "%"),
+                ];
+                let known =
+                    known.map(|(name, value, unit)| recorded(name, value, unit, &first.meter));
+                measurements.extend(known.into_iter().flatten());
+            }
+            None => measurements.push(Measurement::Energy(Energy {
+                reason: Some(self.why_no_energy()),
+                ..Energy::blank(None)
+            })),
+        }
+        PreciseFigure {
+            runs: self.runs,
+            converged: self.converged,
+            method: self.method.to_string(),
+            measurements,
+        }
+    }
+
+    fn why_no_energy(&self) -> String {
+        let reason = |e: &MeteredEnergy| Some(format!("{}: {}", e.meter, e.note.as_ref()?));
+        let reasons: Vec<_> = self.energy.iter().filter_map(reason).collect();
+        if reasons.is_empty() {
+            return "no meter is selected; check JOULETRACE_METERS".into();
+        }
+        reasons.join(". ")
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            time, method, runs, ..
+        } = self;
+        write!(
+            f,
+            "{:.3?} ± {:.3?} ({method} of {runs} runs)",
+            time.duration, time.stdev
+        )?;
+        match self.energy.first().filter(|figure| figure.joules.is_some()) {
+            Some(figure) => write!(f, ", {figure}")?,
+            None => write!(f, ", no energy ({})", self.why_no_energy())?,
+        }
+        f.write_str(if self.converged {
+            ""
+        } else {
+            ", not converged"
+        })
+    }
+}
+
+impl fmt::Display for MeteredEnergy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Some(joules), Some(watts)) = (self.joules, self.mean_power_w) else {
+            let note = self.note.as_deref().unwrap_or_default();
+            return write!(f, "no energy on {} ({note})", self.meter);
+        };
+        let units = [(1.0, "J"), (1e-3, "mJ"), (1e-6, "µJ")];
+        let (scale, unit) = units
+            .into_iter()
+            .find(|(s, _)| joules >= *s)
+            .unwrap_or((1e-9, "nJ"));
+        write!(f, "{:.2} {unit} ", joules / scale)?;
+        match (self.low_j, self.high_j) {
+            (Some(low), Some(high)) => write!(f, "[{:.2}, {:.2}]", low / scale, high / scale)?,
+            _ => f.write_str("(modelled)")?,
+        }
+        write!(f, " at {watts:.1} W on {}", self.meter)?;
+        self.note.iter().try_for_each(|note| write!(f, " ({note})"))
+    }
+}

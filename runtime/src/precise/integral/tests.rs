@@ -1,0 +1,1 @@
+//! Stretches against a known truth.

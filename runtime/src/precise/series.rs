@@ -1,0 +1,245 @@
+//! One repetition: its runs, its meters' readings, and when it is done.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::Precise;
+use super::estimate::{Conditions, Estimate};
+use super::integral::{MeteredEnergy, integrate};
+use super::runs::{self, Group, Runs};
+use super::settle::{self, Rule};
+use super::stats::{Method, Summary};
+use crate::clock::{MS, Nanos, SECOND};
+use crate::sensor::{Health, MeterKind, MeterUpdate, Subscription};
+use crate::{Error, platform};
+
+/// About one entry of a sample ring.
+const CHECK_PERIOD: Nanos = 25 * MS;
+/// How long the readings of the last runs are waited for, where they are needed.
+const LAST_READINGS: Duration = Duration::from_millis(700);
+/// Readings are kept from this long before the oldest run, to show what blurs its start.
+const MARGIN: Nanos = 2 * SECOND;
+
+pub(crate) struct Series {
+    rule: Rule,
+    method: Method,
+    batch: u64,
+    subscription: Subscription,
+    /// Everything drained so far that is still of use.
+    meters: Vec<MeterUpdate>,
+    runs: Runs,
+    began: Option<Nanos>,
+    next_check: Nanos,
+    outcome: Option<Outcome>,
+}
+
+enum Outcome {
+    /// Over these groups of runs, on this meter.
+    Settled(Range<usize>, String),
+    NoMeter,
+    Unsettled,
+}
+
+impl Series {
+    /// With `gpu`, only that board is metered, and one that does not work is no error.
+    pub(crate) fn start(options: &Precise, gpu: Option<u32>) -> Result<Self, Error> {
+        options.validate()?;
+        let subscription = match &options.meter {
+            Some(id) => Subscription::require(id)?,
+            None => Subscription::join(gpu.map(|gpu| format!("gpu{gpu}")).as_deref()),
+        };
+        let rule = options.rule();
+        Ok(Self {
+            rule,
+            method: options.method,
+            batch: options.batch,
+            subscription,
+            meters: Vec::new(),
+            runs: Runs::new(rule.min),
+            began: None,
+            next_check: 0,
+            outcome: None,
+        })
+    }
+
+    pub(crate) fn add_run(&mut self, start: Nanos, end: Nanos) {
+        if self.outcome.is_none() {
+            self.began.get_or_insert(start);
+            self.runs.add(start, end);
+        }
+    }
+
+    /// Costs next to nothing, but for a look at the readings every 25 ms.
+    pub(crate) fn is_done(&mut self) -> bool {
+        if let (None, Some(began), Some(last)) =
+            (&self.outcome, self.began, self.runs.groups.last())
+            && last.end >= self.next_check
+        {
+            let now = last.end;
+            let limits = [self.rule.min, self.rule.max].map(|limit| began.saturating_add(limit));
+            let limits = limits.into_iter().filter(|&limit| limit > now);
+            self.next_check = limits.fold(now + CHECK_PERIOD, Nanos::min);
+            self.outcome = platform::hidden(|| self.judge(now - began));
+        }
+        self.outcome.is_some()
+    }
+
+    fn judge(&mut self, elapsed: Nanos) -> Option<Outcome> {
+        self.collect();
+        if elapsed < self.rule.min {
+            return None;
+        }
+        let out_of_time = elapsed >= self.rule.max;
+        if out_of_time {
+            // Long runs may be the last chance for readings that are a moment away.
+            self.await_last_readings();
+        }
+        let opening =
+            |m: &MeterUpdate| m.info.kind == MeterKind::Nvml && m.info.health == Health::Opening;
+        if self.meters.iter().any(opening) && !out_of_time {
+            return None;
+        }
+        let Some(lead) = self.lead() else {
+            let awaited = self.meters.iter().any(|m| m.info.health.reason().is_none());
+            return match (awaited, out_of_time) {
+                (false, _) => Some(Outcome::NoMeter),
+                (true, _) => out_of_time.then_some(Outcome::Unsettled),
+            };
+        };
+        let settled = self
+            .rule
+            .settled(&self.runs.groups, &lead.samples, lead.info.lag.delay);
+        let gone = matches!(lead.info.health, Health::Partial(_))
+            && lead
+                .samples
+                .last()
+                .is_some_and(|sample| sample.end + MARGIN < self.next_check);
+        match settled {
+            Some(groups) if !gone => Some(Outcome::Settled(groups, lead.info.id.clone())),
+            _ => (out_of_time || gone).then_some(Outcome::Unsettled),
+        }
+    }
+
+    fn await_last_readings(&mut self) {
+        if let Some(last) = self.runs.groups.last() {
+            self.subscription.wait_past(last.end, LAST_READINGS);
+            self.collect();
+        }
+    }
+
+    fn collect(&mut self) {
+        let oldest = self
+            .runs
+            .groups
+            .first()
+            .map_or(0, |g| g.start.saturating_sub(MARGIN));
+        let mut earlier = std::mem::take(&mut self.meters);
+        for mut update in self.subscription.drain() {
+            if let Some(index) = earlier.iter().position(|m| m.info.id == update.info.id) {
+                let mut meter = earlier.swap_remove(index);
+                meter.samples.append(&mut update.samples);
+                meter.telemetry.append(&mut update.telemetry);
+                meter.notices.append(&mut update.notices);
+                meter.info = update.info;
+                update = meter;
+            }
+            update
+                .samples
+                .drain(..update.samples.partition_point(|s| s.end < oldest));
+            update
+                .telemetry
+                .drain(..update.telemetry.partition_point(|t| t.at < oldest));
+            self.meters.push(update);
+        }
+    }
+
+    /// The meter whose power must settle: the GPU that draws most, or else the first with samples.
+    fn lead(&self) -> Option<&MeterUpdate> {
+        let since = self
+            .next_check
+            .saturating_sub(self.rule.min.saturating_add(SECOND));
+        let watts = |meter: &MeterUpdate| {
+            integrate(&meter.samples, since..Nanos::MAX)
+                .mean_watts()
+                .unwrap_or(0.0)
+        };
+        let working = || self.meters.iter().filter(|meter| !meter.samples.is_empty());
+        let boards = working().filter(|meter| meter.info.gpu.is_some());
+        boards
+            .max_by(|a, b| watts(a).total_cmp(&watts(b)))
+            .or_else(|| working().next())
+    }
+
+    pub(crate) fn finish(mut self) -> Estimate {
+        platform::hidden(|| {
+            let (groups, lead) = match &self.outcome {
+                Some(Outcome::Settled(groups, lead)) => (groups.clone(), Some(lead.clone())),
+                _ => (self.last_stretch(), self.lead().map(|m| m.info.id.clone())),
+            };
+            // Another meter may trail the one that was watched.
+            if let Some(last) = self.runs.groups[groups.clone()].last() {
+                self.subscription.wait_past(last.end, LAST_READINGS);
+                self.collect();
+            }
+            let lead = lead.as_deref();
+            self.meters
+                .sort_by_key(|m| (Some(&*m.info.id) != lead, m.samples.is_empty()));
+            self.estimate(&self.runs.groups[groups])
+        })
+    }
+
+    /// The runs of the last `min_ms` that have readings, or of the last `min_ms` if none have.
+    fn last_stretch(&self) -> Range<usize> {
+        let all = &self.runs.groups[..];
+        let seen = self
+            .lead()
+            .map(|m| settle::seen(all, &m.samples, m.info.lag.delay));
+        let stretch = |groups: &[Group]| {
+            Some(groups.len() - runs::tail(groups, self.rule.min)?.len()..groups.len())
+        };
+        seen.and_then(stretch)
+            .or_else(|| stretch(all))
+            .unwrap_or(0..all.len())
+    }
+
+    fn estimate(&self, groups: &[Group]) -> Estimate {
+        let span = groups.first().map_or(0, |g| g.start)..groups.last().map_or(0, |g| g.end);
+        let batches = runs::summary(groups, self.method).unwrap_or_default();
+        let exact = Summary {
+            nanos: batches.nanos / self.batch as f64,
+            stdev: batches.stdev / self.batch as f64,
+            ..batches
+        };
+        let runs = batches.count.saturating_mul(self.batch);
+        let busy = runs::moments(groups).map_or(0.0, |m| m.mean * m.count as f64);
+        let busy = (busy / (span.end - span.start).max(1) as f64).min(1.0);
+        let per_run = |meter: &MeterUpdate| {
+            let mut figure = MeteredEnergy::of(&meter.info, &meter.samples, span.clone());
+            let share = |joules: Option<f64>| Some(joules? / runs as f64).filter(|_| runs > 0);
+            (figure.joules, figure.high_j) = (share(figure.joules), share(figure.high_j));
+            // What was used between runs, on clones and clocks, may be no part of a run.
+            figure.low_j = share(figure.low_j).map(|low| low * busy);
+            figure
+        };
+        let notices = self.meters.iter().flat_map(|meter| {
+            meter
+                .notices
+                .iter()
+                .map(|notice| format!("{}: {notice}", meter.info.id))
+        });
+        let telemetry = self
+            .meters
+            .first()
+            .map_or(&[][..], |meter| &meter.telemetry);
+        Estimate {
+            runs,
+            converged: matches!(self.outcome, Some(Outcome::Settled(..) | Outcome::NoMeter)),
+            method: self.method,
+            time: exact.rounded(),
+            energy: self.meters.iter().map(per_run).collect(),
+            conditions: Conditions::of(telemetry, span.start),
+            warnings: notices.collect(),
+            exact,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Time, energy and power samples of one stretch.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::Error;
+use crate::clock::{self, MS, Nanos};
+use crate::precise::{MeteredEnergy, touching};
+use crate::sensor::{Health, MeterInfo, MeterKind, PowerSample, Subscription};
+
+/// Beyond its lag, how long a meter's next reading is waited for: a GeForce's counter takes 2 s.
+const NEXT_READING: Nanos = 2300 * MS;
+
+/// Measures one stretch on one meter, with or without a profile.
+///
+/// It does not wait for the GPU: let queued work finish before [`stop`](Self::stop).
+///
+/// ```no_run
+/// let stopwatch = jouletrace::Stopwatch::start("gpu0")?;
+/// // … work …
+/// let lap = stopwatch.stop();
+/// println!("{:?}, {}", lap.time, lap.energy);
+/// # Ok::<(), jouletrace::Error>(())
+/// ```
+#[must_use = "it measures until `stop`"]
+pub struct Stopwatch {
+    meter: String,
+    subscription: Subscription,
+    start: Nanos,
+}
+
+/// What a [`Stopwatch`] measured.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Lap {
+    /// From `start` to `stop`, without their waits for the meter.
+    pub time: Duration,
+    /// All that the meter's hardware used in that time, whoever caused it.
+    pub energy: MeteredEnergy,
+    /// The readings behind `energy`. Past about 65,000, neighbours are merged.
+    pub samples: Vec<PowerReading>,
+    /// Reasons to doubt the meter, each with a remedy.
+    pub warnings: Vec<String>,
+}
+
+/// One value of a meter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PowerReading {
+    /// When it appeared, since the start. Sensors are late, so the last follows the stop.
+    pub at: Duration,
+    /// The power.
+    pub watts: f64,
+}
+
+impl Stopwatch {
+    /// Starts once the meter is open: `gpu0`, `gpu1`, …, `cpu`, `cpu-model`, or a sensor of the
+    /// running profile. It fails, with the cause and a remedy, if that meter does not work.
+    pub fn start(meter: &str) -> Result<Self, Error> {
+        Ok(Self {
+            meter: meter.to_owned(),
+            subscription: Subscription::require(meter)?,
+            start: clock::now(),
+        })
+    }
+
+    /// Stops, then waits for the meter's next reading: about 40 ms on most GPUs.
+    pub fn stop(self) -> Lap {
+        let end = clock::now().max(self.start);
+        let mut info = MeterInfo::new(&self.meter, MeterKind::of(&self.meter));
+        info.health = Health::Unavailable(Error::Forked.to_string());
+        let (mut samples, mut warnings) = (Vec::<PowerSample>::new(), Vec::new());
+        let mut collect = |info: &mut MeterInfo| {
+            for update in self.subscription.drain() {
+                *info = update.info;
+                samples.extend(update.samples);
+                warnings.extend(update.notices.iter().map(ToString::to_string));
+            }
+        };
+        collect(&mut info);
+        let limit = Duration::from_nanos(info.lag.longest() + NEXT_READING);
+        self.subscription
+            .wait_past(end + info.lag.unawaited(), limit);
+        collect(&mut info);
+
+        let shown = self.start + info.lag.delay..end + info.lag.delay + 1;
+        let readings = touching(&samples, shown).iter().map(|sample| PowerReading {
+            at: Duration::from_nanos(sample.end - self.start),
+            watts: sample.watts,
+        });
+        Lap {
+            time: Duration::from_nanos(end - self.start),
+            energy: MeteredEnergy::of(&info, &samples, self.start..end),
+            samples: readings.collect(),
+            warnings,
+        }
+    }
+}
+
+impl fmt::Debug for Stopwatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stopwatch")
+            .field("meter", &self.meter)
+            .finish_non_exhaustive()
+    }
+}
