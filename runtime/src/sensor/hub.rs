@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::feed::{Feed, SubscriberId};
 use super::reader::{Demand, Reader};
@@ -113,12 +113,18 @@ impl Hub {
 
     /// Waits until `done`, for at most `limit`.
     pub(super) fn wait(&self, limit: Duration, mut done: impl FnMut(&mut State) -> bool) -> bool {
-        let waited = self
-            .progress
-            .wait_timeout_while(self.lock(), limit, |state| {
-                !done(state) && !exit::is_stopped()
-            });
-        done(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
+        /// A reader that has become stuck signals nothing.
+        const LOOK_AGAIN: Duration = Duration::from_millis(100);
+        let (began, mut state) = (Instant::now(), self.lock());
+        while !done(&mut state) {
+            let left = limit.saturating_sub(began.elapsed());
+            if left.is_zero() || exit::is_stopped() {
+                return false;
+            }
+            let woken = self.progress.wait_timeout(state, left.min(LOOK_AGAIN));
+            state = woken.unwrap_or_else(PoisonError::into_inner).0;
+        }
+        true
     }
 
     pub(super) fn announce(&self) {

@@ -17,6 +17,8 @@ mod running_total;
 mod sample;
 mod selection;
 mod subscription;
+#[cfg(test)]
+mod tests;
 
 pub use custom::{Reading, Sensor};
 pub(crate) use exit::stop_readers;

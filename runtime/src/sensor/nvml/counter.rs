@@ -88,7 +88,7 @@ impl Counter {
             let period = window.middle() - start.middle();
             let backdated = Window {
                 early: start.early - period,
-                late: start.late - period,
+                late: (start.late - period).min(found.seen_at),
             };
             // Holds unless a late read merged steps.
             let sound = self.beat.period().is_some() && backdated.early <= found.seen_at;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::clock::{MS, Nanos, SECOND};
+use crate::clock::{MS, Nanos};
 use crate::sensor::PowerSample;
 
 /// Anything shorter is dominated by the sources' different lags.
@@ -14,16 +14,19 @@ const FLOOR_W: f64 = 3.0;
 pub(super) struct Comparison {
     /// The mean power by each source.
     pub(super) watts: [f64; 2],
+    pub(super) length: Nanos,
     /// How much of their difference timing alone could explain.
     slack_w: f64,
 }
 
 impl Comparison {
-    /// `lag` is how far the sources may trail each other.
+    /// `lag` is how far the sources may trail each other, and `stale` how old a counter's value
+    /// may have been when it was read.
     pub(super) fn of(
         a: &VecDeque<PowerSample>,
         b: &VecDeque<PowerSample>,
         lag: Nanos,
+        stale: Nanos,
     ) -> Option<Self> {
         let from = unbroken_since(a)?.max(unbroken_since(b)?);
         let to = a.back()?.end.min(b.back()?.end);
@@ -44,11 +47,12 @@ impl Comparison {
             }
             slack_w += (highest - lowest) * blur as f64 / length;
         }
-        // A counter that is read seldom may be stale by a step at either end.
-        let stale = [a, b].map(|samples| samples.back().map_or(0, |s| s.timing_error));
-        slack_w +=
-            watts[0].min(watts[1]) * 2.0 * stale[0].max(stale[1]).min(SECOND) as f64 / length;
-        Some(Self { watts, slack_w })
+        slack_w += watts[0].min(watts[1]) * stale as f64 / length;
+        Some(Self {
+            watts,
+            length: to - from,
+            slack_w,
+        })
     }
 
     /// Whether they differ by more than `tolerance`, a fraction of the higher one.

@@ -1,5 +1,6 @@
 //! NVIDIA boards. Only this file and `device` call the driver; the rest is logic.
 
+mod arbiter;
 mod beat;
 mod board;
 mod counter;
@@ -10,6 +11,8 @@ mod reader;
 mod ring;
 mod sources;
 mod tap;
+#[cfg(all(test, unix))]
+mod tests;
 mod visible;
 
 use nvml_wrapper::enum_wrappers::device::Brand;

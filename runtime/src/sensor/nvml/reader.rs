@@ -1,7 +1,7 @@
-//! Picks a board's best working source, checks it against the others, and gathers telemetry.
+//! Reads one board: the samples of its best source, its telemetry, and how it is doing.
 
-use super::board::{Board, CounterReads, Fault, Traits};
-use super::cross_check::Comparison;
+use super::arbiter::Arbiter;
+use super::board::{Board, Fault, Traits};
 use super::sources::{SILENCE, Sources};
 use super::tap::Kind;
 use crate::clock::{MS, Nanos, SECOND};
@@ -12,25 +12,19 @@ const TELEMETRY_PERIOD: Nanos = 500 * MS;
 /// The least time between two rounds of telemetry, however many subscribers come.
 const TELEMETRY_PAUSE: Nanos = 100 * MS;
 const PROCESSES_PERIOD: Nanos = 2 * SECOND;
-/// The ring and the counter agree to 2% on a healthy board.
-const TOLERANCE: f64 = 0.08;
-/// Polled power sees a quarter of the time on some boards, and can alias by 44%.
-const POLLED_TOLERANCE: f64 = 0.5;
-/// Timing a lossy counter's steps takes over 15% off it; one that keeps this share loses nothing.
-const KEPT: f64 = 0.93;
-/// At a change of source, a sample that adds less than this to the last one is left out.
-const OVERLAP: Nanos = 2 * MS;
+/// At a change of source, a sample that adds less than this is left out.
+const NEGLIGIBLE: Nanos = 2 * MS;
+/// A slow read of the counter is timed too loosely to tell the power of less than this.
+const SHORTEST_REST: Nanos = 400 * MS;
 
 pub(super) struct BoardReader<B> {
     pub(super) board: B,
     sources: Sources,
-    active: Option<Kind>,
+    arbiter: Arbiter,
     /// When the current subscribers' reading began.
     opened_at: Option<Nanos>,
-    /// The end of the last sample passed on.
-    passed: Nanos,
-    /// Since when a counter not known to be harmless has been read closely.
-    trial_since: Option<Nanos>,
+    /// The end and the source of the last sample passed on.
+    passed: Option<(Nanos, Kind)>,
     surveyed_at: Option<Nanos>,
     survey_wanted: bool,
     processes: Option<(Nanos, usize)>,
@@ -41,119 +35,44 @@ impl<B: Board> BoardReader<B> {
         Self {
             board,
             sources: Sources::new(traits),
-            active: None,
+            arbiter: Arbiter::default(),
             opened_at: None,
-            passed: 0,
-            trial_since: None,
+            passed: None,
             surveyed_at: None,
             survey_wanted: true,
             processes: None,
         }
     }
 
-    fn watches(&self, kind: Kind) -> bool {
-        let lossy = kind == Kind::Counter && self.sources.traits.reads == CounterReads::Lossy;
-        let on_trial = kind == Kind::Counter && self.trial_since.is_some();
-        (self.active == Some(kind) || on_trial) && !lossy
-    }
-
-    /// A counter that may lose energy ranks last, since it can only be read every two seconds.
-    fn choose(&mut self, now: Nanos) {
-        let ranking = match self.sources.traits.reads {
-            CounterReads::Harmless => Kind::ALL,
-            _ => [Kind::Ring, Kind::Polled, Kind::Counter],
-        };
-        let usable =
-            |&kind: &Kind| !self.sources.tap(kind).outvoted && self.sources.is_alive(kind, now);
-        self.active = ranking.into_iter().find(usable);
-        let untried = self.sources.traits.reads == CounterReads::Unknown;
-        if untried && self.active == Some(Kind::Polled) && self.sources.is_alive(Kind::Counter, now)
-        {
-            if self.trial_since.is_none() {
-                self.trial_since = Some(now);
-                self.sources.taps[Kind::Counter as usize].history.clear();
-            }
-        } else {
-            self.trial_since = None;
-        }
-    }
-
     /// The active source's samples that have not been passed on.
     fn fresh_samples(&mut self) -> Vec<PowerSample> {
-        let Some(kind) = self.active else {
+        let Some(kind) = self.arbiter.active else {
             return Vec::new();
         };
+        let (passed, previous) = self.passed.unwrap_or((0, kind));
+        let from = if previous == kind {
+            passed
+        } else {
+            passed + NEGLIGIBLE
+        };
         let history = &self.sources.tap(kind).history;
-        let first = history.partition_point(|sample| sample.end <= self.passed + OVERLAP);
+        let first = history.partition_point(|sample| sample.end <= from);
         let mut samples: Vec<_> = history.range(first..).copied().collect();
-        if let Some(first) = samples.first_mut() {
-            first.start = first.start.max(self.passed);
+        if let Some(last) = samples.last() {
+            self.passed = Some((last.end, kind));
         }
-        self.passed = samples.last().map_or(self.passed, |sample| sample.end);
-        samples
-    }
-
-    fn compare(&self, a: Kind, b: Kind) -> Option<Comparison> {
-        let lag = self
-            .sources
-            .lag(a)
-            .longest()
-            .max(self.sources.lag(b).longest());
-        Comparison::of(
-            &self.sources.tap(a).history,
-            &self.sources.tap(b).history,
-            lag,
-        )
-    }
-
-    /// The two sources' comparison, and whether they disagree.
-    fn verdict(&self, a: Kind, b: Kind) -> Option<(Comparison, bool)> {
-        let polled = a == Kind::Polled || b == Kind::Polled;
-        let comparison = self.compare(a, b)?;
-        let differs = comparison.differs(if polled { POLLED_TOLERANCE } else { TOLERANCE });
-        Some((comparison, differs))
-    }
-
-    fn cross_check(&mut self, now: Nanos, notices: &mut Vec<Notice>) {
-        if let (Some(_), Some(trial)) =
-            (self.trial_since, self.compare(Kind::Counter, Kind::Polled))
-        {
-            let kept = trial.watts[0] >= KEPT * trial.watts[1];
-            self.sources.traits.reads = if kept {
-                CounterReads::Harmless
-            } else {
-                CounterReads::Lossy
-            };
-            if !kept {
-                self.sources.taps[Kind::Counter as usize].history.clear();
+        if let Some(first) = samples.first_mut().filter(|first| first.start < passed) {
+            let slow_read = kind == Kind::Counter && first.end - first.start > SHORTEST_REST;
+            let before = self.sources.tap(previous).joules(first.start..passed);
+            let rest = (first.joules() - before).max(0.0);
+            first.start = passed;
+            if slow_read && first.end - passed < SHORTEST_REST {
+                samples.remove(0);
+            } else if slow_read {
+                first.watts = rest * SECOND as f64 / (first.end - passed) as f64;
             }
         }
-        let Some(active) = self.active else { return };
-        let others: Vec<_> = Kind::ALL
-            .into_iter()
-            .filter(|&kind| kind != active)
-            .collect();
-        let (a, b) = (others[0], others[1]);
-        if self.sources.tap(a).is_refused() && self.sources.tap(b).is_refused() {
-            notices.push(Notice::Unconfirmed(active.name()));
-        }
-        let disputes = |other: Kind| {
-            let (comparison, differs) = self.verdict(active, other)?;
-            let [ours, theirs] = comparison.watts;
-            differs.then_some([(active.name(), ours), (other.name(), theirs)])
-        };
-        let disputes = [disputes(a), disputes(b)];
-        if disputes.iter().all(Option::is_some) && matches!(self.verdict(a, b), Some((_, false))) {
-            self.sources.taps[active as usize].outvoted = true;
-            self.choose(now);
-        }
-        let used = self.active.unwrap_or(active).name();
-        notices.extend(
-            disputes
-                .into_iter()
-                .flatten()
-                .map(|d| Notice::Disagreement(d, used)),
-        );
+        samples
     }
 
     fn next_survey(&self) -> Nanos {
@@ -169,7 +88,9 @@ impl<B: Board> BoardReader<B> {
     fn survey(&mut self, now: Nanos, batch: &mut Batch) {
         self.surveyed_at = Some(now);
         self.survey_wanted = false;
-        self.cross_check(now, &mut batch.notices);
+        batch
+            .notices
+            .extend(self.arbiter.cross_check(&mut self.sources, now));
         batch.telemetry = self.board.telemetry();
         let reasons = batch
             .telemetry
@@ -197,7 +118,7 @@ impl<B: Board> BoardReader<B> {
             Fault::Passing(words) => Some(words),
             _ => None,
         });
-        let reason = if self.active.is_some() {
+        let reason = if self.arbiter.active.is_some() {
             return Status::Working;
         } else if faults().any(|fault| *fault == Fault::Lost) {
             "the GPU is lost: it fell off the bus or needs a reset; look for Xid errors in the \
@@ -224,32 +145,38 @@ impl<B: Board> Reader for BoardReader<B> {
     fn poll(&mut self, demand: Demand) -> Batch {
         if demand.resumed {
             self.sources.restart();
-            (self.active, self.opened_at, self.trial_since) = (None, None, None);
-            self.passed = 0;
+            (self.arbiter, self.opened_at, self.passed) = Default::default();
         }
         self.survey_wanted |= demand.newcomer;
         let opened_at = *self.opened_at.get_or_insert(self.board.now());
         let mut batch = Batch::default();
         // The counter first: its reads are the ones that are timed.
         for kind in [Kind::Counter, Kind::Polled, Kind::Ring] {
-            let watched = self.watches(kind);
+            let watched = self.arbiter.watches(&self.sources, kind);
             let notice = self
                 .sources
                 .read(&mut self.board, kind, watched, demand.hurry);
             batch.notices.extend(notice);
         }
         let now = self.board.now();
-        self.choose(now);
-        if now >= self.next_survey() && self.active.is_some() {
+        self.arbiter.choose(&mut self.sources, now);
+        batch
+            .notices
+            .extend(self.arbiter.unconfirmed(&self.sources));
+        if now >= self.next_survey() && self.arbiter.active.is_some() {
             self.survey(now, &mut batch);
         }
         batch.samples = self.fresh_samples();
         batch.status = self.status(now, opened_at);
         batch.lag = self
+            .arbiter
             .active
             .map(|kind| self.sources.lag(kind))
             .unwrap_or_default();
-        let dues = Kind::ALL.map(|kind| self.sources.due(kind, self.watches(kind)));
+        let dues = Kind::ALL.map(|kind| {
+            self.sources
+                .due(kind, self.arbiter.watches(&self.sources, kind))
+        });
         batch.due = dues.into_iter().min().unwrap_or(now);
         batch
     }

@@ -5,7 +5,9 @@ use crate::clock::{MS, Nanos, SECOND};
 use crate::sensor::{PowerSample, Source};
 
 const USUAL_PERIOD: i64 = 20 * MS as i64;
-/// Entries this many periods apart are not neighbours: the ring paused, or the clock stepped.
+/// The ring skips an entry now and then. Entries further apart may have a step between them.
+const SKIP: i64 = 3;
+/// An entry says nothing of the time this many periods before it.
 const BREAK: i64 = 5;
 /// The error of a stamp, and how far into the future one may seem to lie.
 const SLACK: i64 = 2 * MS as i64;
@@ -40,8 +42,14 @@ impl Ring {
         let previous = self.newest.replace(newest);
         let seen = previous.and_then(|seen| entries.iter().rposition(|entry| *entry == seen));
         let fresh = &entries[seen.map_or(0, |index| index + 1)..];
-        let neighbours =
-            |a: &RingEntry, b: &RingEntry| (1..BREAK * period).contains(&(stamp(b) - stamp(a)));
+        let step = wall - earlier_wall;
+        let widest = if seen.is_some() { SKIP } else { BREAK } * period;
+        let neighbours = |a: &RingEntry, b: &RingEntry| {
+            let apart = stamp(b) - stamp(a);
+            let stepped =
+                step.abs() > SLACK && (apart - step - period).abs() < (apart - period).abs();
+            (1..widest).contains(&apart) && !stepped
+        };
         let runs: Vec<_> = fresh.chunk_by(neighbours).collect();
 
         let mut samples = Vec::new();

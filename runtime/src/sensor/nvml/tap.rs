@@ -1,6 +1,7 @@
 //! The state of one of a board's three sources of power.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::board::Fault;
 use crate::clock::{MS, Nanos, SECOND};
@@ -24,6 +25,14 @@ pub(super) enum Kind {
 impl Kind {
     pub(super) const ALL: [Self; 3] = [Self::Ring, Self::Counter, Self::Polled];
 
+    pub(super) fn others(self) -> [Self; 2] {
+        match self {
+            Self::Ring => [Self::Counter, Self::Polled],
+            Self::Counter => [Self::Ring, Self::Polled],
+            Self::Polled => [Self::Ring, Self::Counter],
+        }
+    }
+
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Ring => "sample ring",
@@ -44,8 +53,6 @@ pub(super) struct Tap {
     /// Recent plausible samples.
     pub(super) history: VecDeque<PowerSample>,
     implausible_in_a_row: u32,
-    /// The other two sources agree with each other and not with this one.
-    pub(super) outvoted: bool,
 }
 
 impl Tap {
@@ -81,6 +88,13 @@ impl Tap {
 
     pub(super) fn is_implausible(&self) -> bool {
         self.implausible_in_a_row > 1 || (self.implausible_in_a_row > 0 && self.history.is_empty())
+    }
+
+    /// The energy that this source saw in `span`.
+    pub(super) fn joules(&self, span: Range<Nanos>) -> f64 {
+        let inside = |s: &PowerSample| s.end.min(span.end).saturating_sub(s.start.max(span.start));
+        let parts = self.history.iter().map(|s| s.watts * inside(s) as f64);
+        parts.sum::<f64>() / SECOND as f64
     }
 
     /// Keeps the samples up to `ceiling_w`, and says if the source goes beyond it as a habit.

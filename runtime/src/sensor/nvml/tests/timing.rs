@@ -1,0 +1,131 @@
+//! When samples are said to have appeared.
+
+use jouletrace_sim::{Board, Counter, Event, Fault};
+
+use super::virtual_board::{Bench, seconds};
+use crate::clock::MS;
+use crate::sensor::PowerSample;
+
+/// Nothing is known of the time until the first read returns, in seconds.
+const FIRST_READ: f64 = 0.004;
+
+/// How far a sample's end is from the counter's nearest true step.
+fn miss_ms(bench: &Bench, sample: &PowerSample) -> f64 {
+    let state = &bench.reader.board.state;
+    let end = seconds(sample.end);
+    let holds = |&ms: &f64| state.counter(end - ms / 1e3) != state.counter(end + ms / 1e3);
+    (1..400)
+        .map(|quarter| f64::from(quarter) / 4.0)
+        .find(holds)
+        .unwrap()
+}
+
+fn counter_with(period: f64) -> Board {
+    let counter = Board::a100()
+        .counter
+        .map(|counter| Counter { period, ..counter });
+    Board {
+        counter,
+        ..Board::a100().counter_only()
+    }
+}
+
+#[test]
+fn counter_steps_are_timed_closely_with_few_reads() {
+    for (seed, period) in [0.1, 0.1005, 0.101, 0.05, 0.5].into_iter().enumerate() {
+        let mut bench = Bench::new(counter_with(period), seed as u64);
+        bench.run(200.0, 10.0 * period);
+        let (reads, locked) = (bench.board().state.counter_reads, bench.samples.len());
+        bench.run(200.0, 100.0 * period);
+        let reads = bench.board().state.counter_reads - reads;
+        // The simulator latches at the start of a 2 to 4 ms call, which is a constant delay.
+        let worst = bench.samples[locked..]
+            .iter()
+            .map(|s| miss_ms(&bench, s))
+            .fold(0.0, f64::max);
+        assert!(worst <= 3.5, "{period}: {worst} ms");
+        assert!(reads < 230, "{period}: {reads} reads");
+        assert!((bench.samples.len() - locked).abs_diff(100) <= 1);
+        assert!(bench.unseen() < FIRST_READ, "{period}: {}", bench.unseen());
+    }
+}
+
+#[test]
+fn late_wake_ups_lose_no_energy_and_show_in_the_timing_error() {
+    for (seed, lateness) in [3, 10, 40, 150, 400].into_iter().enumerate() {
+        let mut bench = Bench::new(Board::a100().counter_only(), seed as u64);
+        bench.lateness = lateness * MS;
+        bench.run(200.0, 20.0);
+        assert!(bench.error().abs() < 0.005, "{lateness}: {}", bench.error());
+        assert!(
+            bench.unseen() < FIRST_READ,
+            "{lateness}: {}",
+            bench.unseen()
+        );
+        for sample in &bench.samples {
+            let allowed = seconds(sample.timing_error) * 1e3 + 2.5;
+            assert!(miss_ms(&bench, sample) <= allowed, "{lateness}: {sample:?}");
+        }
+    }
+}
+
+#[test]
+fn a_counter_that_is_always_current_is_not_read_in_a_tight_loop() {
+    let mut bench = Bench::new(counter_with(0.001), 1);
+    bench.run(200.0, 5.0);
+    assert!(bench.board().state.counter_reads < 270);
+    assert!(bench.error().abs() < 0.01, "{}", bench.error());
+}
+
+#[test]
+fn a_wall_clock_that_steps_moves_no_sample() {
+    let ends = |step: f64, shared: bool| {
+        let mut bench = Bench::new(Board::a100().ring_only(), 1);
+        bench.board().shares_wall_clock = shared;
+        bench
+            .run(200.0, 1.05)
+            .apply(Event::Fault(Fault::WallClockStep(step)));
+        bench.run(300.0, 3.0);
+        bench.samples
+    };
+    let truth = ends(0.0, true);
+    for step in [-3600.0, -1.0, -0.2, -0.05, 0.05, 0.2, 1.0, 3600.0] {
+        // A ring that steps alone can only be placed by its neighbours.
+        for (shared, tolerance) in [(true, MS), (false, 10 * MS)] {
+            let samples = ends(step, shared);
+            assert_eq!(samples.len(), truth.len(), "{step}, {shared}");
+            for (sample, truth) in samples.iter().zip(&truth) {
+                assert!(
+                    sample.end.abs_diff(truth.end) < tolerance,
+                    "{step}, {shared}: {sample:?} {truth:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_ring_on_another_clock_is_placed_by_when_it_is_read() {
+    let mut bench = Bench::new(Board::a100().ring_only(), 1);
+    bench.board().shares_wall_clock = false;
+    bench
+        .board()
+        .state
+        .apply(-100.0, Event::Fault(Fault::WallClockStep(-1e6)));
+    bench.run_varied(6.0);
+    assert!(
+        bench.error().abs() < 0.01 && bench.unseen() < 0.03,
+        "{}",
+        bench.unseen()
+    );
+}
+
+#[test]
+fn the_rings_history_covers_a_late_start_and_a_pause() {
+    let mut bench = Bench::new(Board::a100(), 1);
+    bench.run(200.0, 0.5);
+    assert!(bench.samples[0].start < 30 * MS);
+    bench.board().now += 2000 * MS;
+    bench.run(200.0, 0.5);
+    assert_eq!(bench.unseen(), 0.0);
+}
