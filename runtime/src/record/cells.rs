@@ -1,0 +1,127 @@
+//! Cells that one thread writes with plain loads and stores, and any thread reads.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, fence};
+
+use crate::clock::Nanos;
+
+#[derive(Debug, Default)]
+pub(super) struct Word(AtomicU64);
+
+impl Word {
+    #[inline(always)]
+    pub(super) fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&self, change: i64) {
+        self.set(self.get().wrapping_add_signed(change));
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Float(Word);
+
+impl Float {
+    #[inline(always)]
+    pub(super) fn get(&self) -> f64 {
+        f64::from_bits(self.0.get())
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&self, value: f64) {
+        self.0.set(value.to_bits());
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&self, change: f64) {
+        self.set(self.get() + change);
+    }
+}
+
+/// 128 bits: 10,000 calls in flight fill 64 bits of nanoseconds in three weeks.
+#[derive(Debug, Default)]
+pub(super) struct Wide([Word; 2]);
+
+impl Wide {
+    #[inline(always)]
+    pub(super) fn get(&self) -> i128 {
+        i128::from(self.0[1].get()) << 64 | i128::from(self.0[0].get())
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&self, change: i128) {
+        let sum = self.get().wrapping_add(change);
+        self.0[0].set(sum as u64);
+        self.0[1].set((sum >> 64) as u64);
+    }
+}
+
+/// One thread's steps of a level that is integrated over time.
+#[derive(Debug, Default)]
+pub(super) struct Gauge {
+    level: Word,
+    offset: Wide,
+}
+
+impl Gauge {
+    #[inline(always)]
+    pub(super) fn step(&self, by: i64, at: Nanos) {
+        self.level.add(by);
+        self.offset.add(-i128::from(by) * i128::from(at));
+    }
+
+    pub(super) fn add_to(&self, sum: &mut Integral) {
+        sum.level += i128::from(self.level.get() as i64);
+        sum.offset += self.offset.get();
+    }
+}
+
+/// The sum of every thread's [`Gauge`] for one level.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Integral {
+    level: i128,
+    offset: i128,
+}
+
+impl Integral {
+    pub(super) fn until(self, now: Nanos) -> f64 {
+        (self.offset + self.level * i128::from(now)) as f64
+    }
+}
+
+/// Lets a reader see a group of cells between two writes, without ever holding up the writer.
+#[derive(Debug, Default)]
+pub(super) struct Sequence(AtomicU64);
+
+impl Sequence {
+    #[inline(always)]
+    pub(super) fn write(&self, change: impl FnOnce()) {
+        let before = self.0.load(Relaxed);
+        self.0.store(before + 1, Relaxed);
+        fence(Release);
+        change();
+        self.0.store(before + 2, Release);
+    }
+
+    /// Gives up on a writer that has stopped for good in mid-write, as one does if a signal handler exits.
+    pub(super) fn read<T>(&self, look: impl Fn() -> T) -> Option<T> {
+        const SPINS: u32 = 10_000;
+        const NAPS: u32 = 2_000;
+        (0..SPINS + NAPS).find_map(|attempt| {
+            if attempt >= SPINS {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            }
+            let before = self.0.load(Acquire);
+            let seen = look();
+            fence(Acquire);
+            (before.is_multiple_of(2) && self.0.load(Relaxed) == before).then_some(seen)
+        })
+    }
+}

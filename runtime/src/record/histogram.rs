@@ -1,0 +1,220 @@
+//! The distribution of call durations.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::cells::{Float, Word};
+use crate::clock::Nanos;
+
+/// 32 buckets to each doubling put a bucket's middle within 1.6% of all it holds.
+const FINE_BITS: u32 = 5;
+/// Calls over 2^44 ns, about five hours, share the last bucket.
+const LONGEST: Nanos = (1 << 44) - 1;
+const BUCKETS: usize = bucket(LONGEST) + 1;
+
+#[inline(always)]
+const fn bucket(nanos: Nanos) -> usize {
+    let nanos = if nanos < LONGEST { nanos } else { LONGEST };
+    let shift = (nanos | 1 << FINE_BITS).ilog2() - FINE_BITS;
+    ((shift << FINE_BITS) + (nanos >> shift) as u32) as usize
+}
+
+fn middle(bucket: usize) -> f64 {
+    let shift = (bucket >> FINE_BITS).saturating_sub(1);
+    let low = ((bucket - (shift << FINE_BITS)) as u64) << shift;
+    low as f64 + ((1_u64 << shift) - 1) as f64 / 2.0
+}
+
+/// One thread's durations for one path.
+#[derive(Debug)]
+#[repr(C)]
+pub(super) struct Histogram {
+    /// The least duration, inverted so that zeroed memory means none yet.
+    not_min: Word,
+    max: Word,
+    /// Sums are taken about the first duration, so that a small deviation survives rounding.
+    first: Float,
+    sum: Float,
+    squares: Float,
+    count: Word,
+    /// Buckets count in units of 2^scale calls once one has overflowed.
+    scale: Word,
+    buckets: [AtomicU32; BUCKETS],
+}
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self {
+            not_min: Word::default(),
+            max: Word::default(),
+            first: Float::default(),
+            sum: Float::default(),
+            squares: Float::default(),
+            count: Word::default(),
+            scale: Word::default(),
+            buckets: [const { AtomicU32::new(0) }; BUCKETS],
+        }
+    }
+}
+
+impl Histogram {
+    #[inline(always)]
+    pub(super) fn add(&self, nanos: Nanos) {
+        let count = self.count.get();
+        if !nanos > self.not_min.get() || nanos > self.max.get() {
+            self.widen(nanos, count);
+        }
+        let deviation = nanos as i64 as f64 - self.first.get();
+        self.sum.add(deviation);
+        self.squares.add(deviation * deviation);
+        self.count.set(count + 1);
+        let scale = self.scale.get();
+        if scale == 0 || is_sampled(count, scale) {
+            let bucket = &self.buckets[bucket(nanos)];
+            let calls = bucket.load(Relaxed) + 1;
+            bucket.store(calls, Relaxed);
+            if calls == u32::MAX {
+                self.halve();
+            }
+        }
+    }
+
+    #[cold]
+    fn widen(&self, nanos: Nanos, count: u64) {
+        if count == 0 {
+            self.first.set(nanos as f64);
+        }
+        self.not_min.set(self.not_min.get().max(!nanos));
+        self.max.set(self.max.get().max(nanos));
+    }
+
+    #[cold]
+    fn halve(&self) {
+        self.buckets.iter().for_each(|calls| calls.store(calls.load(Relaxed) / 2, Relaxed));
+        self.scale.add(1);
+    }
+
+    pub(super) fn add_to(&self, all: &mut Durations) {
+        let (count, min, max) = (self.count.get(), !self.not_min.get(), self.max.get());
+        if count == 0 || min > max {
+            return;
+        }
+        let (sum, scale) = (self.sum.get(), self.scale.get());
+        let offset = sum / count as f64;
+        all.merge(count, min, max, self.first.get() + offset, self.squares.get() - sum * offset);
+        let first = all.cover(min, max);
+        for index in bucket(min)..=bucket(max) {
+            all.buckets[index - first] += u64::from(self.buckets[index].load(Relaxed)) << scale;
+        }
+    }
+}
+
+/// Picks one call in 2^scale, by a golden-ratio sequence that no period in the calls can follow.
+fn is_sampled(count: u64, scale: u64) -> bool {
+    count.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - scale) == 0
+}
+
+/// The durations of a node's calls on all threads, in nanoseconds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Durations {
+    pub(crate) count: u64,
+    pub(crate) min: Nanos,
+    pub(crate) max: Nanos,
+    pub(crate) mean: f64,
+    squared_deviations: f64,
+    /// Only the buckets in use, the first of which is `first_bucket`.
+    buckets: Vec<u64>,
+    first_bucket: usize,
+}
+
+impl Durations {
+    pub(crate) fn add(&mut self, nanos: Nanos) {
+        self.merge(1, nanos, nanos, nanos as f64, 0.0);
+        let first = self.cover(nanos, nanos);
+        self.buckets[bucket(nanos) - first] += 1;
+    }
+
+    fn merge(&mut self, count: u64, min: Nanos, max: Nanos, mean: f64, squared_deviations: f64) {
+        self.min = if self.count == 0 { min } else { self.min.min(min) };
+        self.max = self.max.max(max);
+        let (gap, weight) = (mean - self.mean, count as f64 / (self.count + count) as f64);
+        self.squared_deviations += squared_deviations + gap * gap * self.count as f64 * weight;
+        self.mean += gap * weight;
+        self.count += count;
+    }
+
+    /// Makes room for durations from `min` to `max`, and gives the first bucket.
+    fn cover(&mut self, min: Nanos, max: Nanos) -> usize {
+        if self.buckets.is_empty() {
+            self.first_bucket = bucket(min);
+        }
+        let missing = self.first_bucket.saturating_sub(bucket(min));
+        self.buckets.splice(0..0, std::iter::repeat_n(0, missing));
+        self.first_bucket -= missing;
+        let length = (bucket(max) + 1 - self.first_bucket).max(self.buckets.len());
+        self.buckets.resize(length, 0);
+        self.first_bucket
+    }
+
+    pub(crate) fn stdev(&self) -> f64 {
+        (self.squared_deviations.max(0.0) / self.count as f64).sqrt()
+    }
+
+    /// The duration that `fraction` of the calls do not exceed.
+    pub(crate) fn quantile(&self, fraction: f64) -> f64 {
+        let rank = (self.buckets.iter().sum::<u64>() as f64 * fraction).ceil() as u64;
+        let mut seen = 0;
+        let index = self.buckets.iter().position(|calls| {
+            seen += calls;
+            seen >= rank
+        });
+        middle(self.first_bucket + index.unwrap_or(0)).clamp(self.min as f64, self.max as f64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buckets_middle_is_within_the_stated_error() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let nanos = rng.u64(..=LONGEST) >> rng.u32(..44);
+            assert!((middle(bucket(nanos)) - nanos as f64).abs() <= 0.016 * nanos as f64, "{nanos}");
+        }
+    }
+
+    #[test]
+    fn threads_merge_to_the_statistics_of_all_calls() {
+        let threads = [Histogram::default(), Histogram::default()];
+        (1..=1000).rev().for_each(|i| threads[usize::from(i <= 300)].add(i * 1000));
+        let mut all = Durations::default();
+        threads.iter().for_each(|thread| thread.add_to(&mut all));
+        assert_eq!((all.count, all.min, all.max), (1000, 1000, 1_000_000));
+        assert!((all.mean - 500_500.0).abs() < 1e-6);
+        assert!((all.stdev() - 288_674.99).abs() < 0.01);
+        assert!((all.quantile(0.5) / 500_000.0 - 1.0).abs() < 0.016);
+        assert!((all.quantile(0.99) / 990_000.0 - 1.0).abs() < 0.016);
+    }
+
+    #[test]
+    fn a_small_deviation_of_long_calls_survives() {
+        let histogram = Histogram::default();
+        (0..1000).for_each(|i| histogram.add(3_600_000_000_000 + i % 2 * 10));
+        let mut all = Durations::default();
+        histogram.add_to(&mut all);
+        assert!((all.stdev() - 5.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_full_bucket_keeps_its_weight() {
+        let histogram = Histogram::default();
+        histogram.add(10);
+        histogram.buckets[bucket(10)].store(u32::MAX - 1, Relaxed);
+        (0..20_000).for_each(|i| histogram.add(10 + i % 2 * 10));
+        let mut all = Durations::default();
+        histogram.add_to(&mut all);
+        assert!(all.buckets[0].abs_diff(u64::from(u32::MAX) + 10_000) < 50);
+        assert!(all.buckets[10].abs_diff(10_000) < 50);
+    }
+}

@@ -1,0 +1,38 @@
+//! Records calls on the threads that make them, with no lock and no allocation on a known path.
+//!
+//! Every total is the integral of a level: how many calls of a path are running, how many have no
+//! callee in flight, how many are the innermost to claim energy. A thread writes only the steps it
+//! sees, to cells of its own. Steps add up in any order, so a call may begin on one thread and end
+//! on another, and a reader can count running calls without looking at any stack.
+
+mod carry;
+mod cells;
+mod disorder;
+mod frame;
+mod histogram;
+mod local;
+mod log;
+mod notice;
+mod occupancy;
+mod paths;
+mod pause;
+mod recorder;
+mod recording;
+mod store;
+mod summary;
+mod tally;
+mod values;
+
+pub(crate) use carry::{Carried, Resumed, Suspended};
+pub(crate) use frame::Serial;
+pub(crate) use histogram::Durations;
+pub(crate) use local::{with_current, with_recorder};
+pub(crate) use log::{LogEntry, LogLimits, NO_LOG};
+pub(crate) use notice::Notice;
+pub(crate) use occupancy::Step;
+pub(crate) use paths::{Limit, NodeId, Place, PlaceId, Variant};
+pub(crate) use pause::Pause;
+pub(crate) use recorder::Recorder;
+pub(crate) use recording::{Recording, State, state};
+pub(crate) use summary::{NodeSummary, Summary};
+pub(crate) use values::{Key, Total};

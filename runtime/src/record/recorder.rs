@@ -1,0 +1,241 @@
+//! One thread's stack of calls: the hot path.
+
+use std::fmt::{self, Display, Write};
+use std::num::NonZeroU64;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::frame::{Frame, Kind, Link, Serial};
+use super::log::NO_LOG;
+use super::notice::Notice;
+use super::paths::{MAX_LABEL_BYTES, MUTED, PlaceId, ROOT, Variant};
+use super::recording::{Recording, State};
+use super::store::Store;
+use crate::clock::{Clock, Nanos};
+use crate::number::Number;
+use crate::platform::lock;
+use crate::site::Site;
+
+/// Frames allocated before the first call. Only deeper recursion allocates again.
+const FRAMES: usize = 256;
+
+#[derive(Debug)]
+pub(crate) struct Recorder {
+    pub(super) state: State,
+    pub(super) clock: Clock,
+    /// Never empty: the first frame stands for no call.
+    pub(super) stack: Vec<Frame>,
+    pub(super) store: Store,
+    pub(super) recording: Arc<Recording>,
+    /// Cleared links, kept so that awaiting a measured call allocates nothing.
+    pub(super) spare_links: Vec<Arc<Link>>,
+    serial: u64,
+    thread: u32,
+}
+
+impl Recorder {
+    pub(super) fn new(recording: Arc<Recording>) -> Self {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let mut store = lock(&recording.spare).pop().unwrap_or_default();
+        store.visit(&recording, ROOT);
+        let mut recorder = Self {
+            state: recording.state,
+            clock: Clock::get(),
+            stack: Vec::with_capacity(FRAMES),
+            store,
+            spare_links: Vec::new(),
+            serial: SERIALS.fetch_add(1 << 40, Relaxed) | 1,
+            thread: recording.threads.fetch_add(1, Relaxed).wrapping_add(1),
+            recording,
+        };
+        let serial = recorder.next_serial();
+        recorder.stack.push(Frame::stand_in(serial, ROOT, None, 0));
+        recorder
+    }
+
+    /// Leaves the thread's tallies to the next new thread.
+    pub(super) fn retire(self) {
+        lock(&self.recording.spare).push(self.store);
+    }
+
+    #[inline(always)]
+    pub(super) fn next_serial(&mut self) -> Serial {
+        self.serial = self.serial.wrapping_add(2);
+        Serial(NonZeroU64::MIN | self.serial)
+    }
+
+    #[inline(always)]
+    pub(super) fn top(&self) -> &Frame {
+        self.stack.last().expect("the first frame stays")
+    }
+
+    pub(crate) fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    /// Whether this is an extra run of `precise`.
+    #[inline(always)]
+    pub(crate) fn is_muted(&self) -> bool {
+        self.top().place == MUTED
+    }
+
+    #[inline(always)]
+    pub(super) fn callee(&mut self, site: &'static Site, variant: Variant) -> Option<PlaceId> {
+        let from = self.top().place;
+        (from != MUTED).then(|| self.store.callee(&self.recording, from, site, variant))
+    }
+
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, site: &'static Site, variant: Variant) -> Option<Serial> {
+        let place = self.callee(site, variant)?;
+        Some(self.begin(place))
+    }
+
+    /// The place and log index of the innermost call.
+    pub(crate) fn innermost(&self) -> [u32; 2] {
+        [self.top().place, self.top().log]
+    }
+
+    #[inline(always)]
+    pub(super) fn begin(&mut self, place: PlaceId) -> Serial {
+        let serial = self.next_serial();
+        let now = self.clock.now();
+        let slot = self.store.slot(place);
+        let (tally, recursive, energy) = (&*slot.tally, slot.place.recursive, slot.place.energy);
+        tally.sequence.write(|| {
+            tally.own.step(1, now);
+            if !recursive {
+                tally.total.step(1, now);
+            }
+            tally.begun.add(1);
+        });
+        let log = if slot.logs { self.log_call(place, now) } else { NO_LOG };
+        self.step_caller(-1, now);
+        let mut claimant = self.top().claimant;
+        if energy {
+            self.step_claimant(-1, now);
+            self.store.claim(place, 1, now);
+            claimant = self.stack.len() as u32;
+        }
+        let (kind, unwinding) = (Kind::Call, std::thread::panicking());
+        self.stack.push(Frame { serial, start: now, link: None, place, claimant, log, kind, unwinding });
+        serial
+    }
+
+    #[cold]
+    fn log_call(&mut self, place: PlaceId, now: Nanos) -> u32 {
+        let (slot, log) = (self.store.slot(place), &self.recording.log);
+        let index = log.reserve(&slot.flags.logged);
+        slot.logs = index.is_some();
+        index.inspect(|&index| log.begin(index, slot.place.node, self.thread, now)).unwrap_or(NO_LOG)
+    }
+
+    #[inline(always)]
+    pub(crate) fn exit(&mut self, serial: Serial) {
+        if self.surface(serial) {
+            self.end();
+            if self.top().kind == Kind::Abandoned {
+                self.end_abandoned();
+            }
+        }
+    }
+
+    /// Ends the innermost call.
+    #[inline(always)]
+    pub(super) fn end(&mut self) {
+        let now = self.clock.now();
+        let Some(Frame { start, link, place, log, unwinding, .. }) = self.stack.pop() else { return };
+        let mut duration = now.saturating_sub(start);
+        let (mut own, mut total, mut claims) = (true, true, true);
+        if let Some(link) = link {
+            (own, total, claims) = (link.callees.step(-1), link.repeats.step(-1), link.claimants.step(-1));
+            duration = duration.saturating_sub(link.paused_until(now, !total));
+            self.recycle(link);
+        }
+        let slot = self.store.slot(place);
+        let (tally, recursive, energy) = (&*slot.tally, slot.place.recursive, slot.place.energy);
+        tally.sequence.write(|| {
+            if own {
+                tally.own.step(-1, now);
+            }
+            if total && !recursive {
+                tally.total.step(-1, now);
+            }
+            tally.ended.add(1);
+        });
+        if !recursive {
+            tally.durations.add(duration);
+        }
+        if std::thread::panicking() && !unwinding {
+            tally.panics.add(1);
+        }
+        if log != NO_LOG {
+            self.recording.log.end(log, now, duration);
+        }
+        self.step_caller(1, now);
+        if energy {
+            if claims {
+                self.store.claim(place, -1, now);
+            }
+            self.step_claimant(1, now);
+        }
+    }
+
+    /// Stops or restarts the self time of the innermost call, as a callee begins or ends.
+    #[inline(always)]
+    fn step_caller(&mut self, by: i64, now: Nanos) {
+        let caller = self.top();
+        if caller.place != ROOT && caller.link.as_ref().is_none_or(|link| link.callees.step(by)) {
+            let tally = &*self.store.slot(caller.place).tally;
+            tally.sequence.write(|| tally.own.step(by, now));
+        }
+    }
+
+    /// Stops or restarts the claim of the innermost energy call.
+    #[inline(always)]
+    pub(super) fn step_claimant(&mut self, by: i64, now: Nanos) {
+        let claimant = &self.stack[self.top().claimant as usize];
+        if claimant.place != ROOT && claimant.link.as_ref().is_none_or(|link| link.claimants.step(by)) {
+            self.store.claim(claimant.place, by, now);
+        }
+    }
+
+    /// Adds to a count (no name) or a record of the innermost call.
+    #[inline]
+    pub(crate) fn add_value(&mut self, name: Option<&str>, unit: &str, value: Number) {
+        let added = match self.top().place {
+            MUTED => Ok(()),
+            ROOT => Err(Notice::OutsideAnyCall),
+            _ if !value.as_f64().is_finite() => Err(Notice::NotFinite),
+            place => self.store.slot(place).add_value(name, unit, value),
+        };
+        added.unwrap_or_else(|notice| self.recording.notice(notice));
+    }
+
+    /// The id of a label in this recording.
+    pub(crate) fn label(&mut self, site: &'static Site, label: &dyn Display) -> (State, u32) {
+        let mut text = Bounded(std::mem::take(&mut self.store.label_buffer));
+        text.0.clear();
+        // The program would not have run this `Display`, so its panic must not reach the program.
+        if !matches!(catch_unwind(AssertUnwindSafe(|| write!(text, "{label}"))), Ok(Ok(()))) {
+            text.0.push('…');
+            self.recording.notice(Notice::BadLabel(site.name()));
+        }
+        let id = self.store.label(&self.recording, site, &text.0);
+        self.store.label_buffer = text.0;
+        (self.state, id)
+    }
+}
+
+/// Fails once it holds the longest label.
+struct Bounded(String);
+
+impl Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let room = MAX_LABEL_BYTES.saturating_sub(self.0.len());
+        let fits = (0..=room.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+        self.0.push_str(&text[..fits]);
+        if fits == text.len() { Ok(()) } else { Err(fmt::Error) }
+    }
+}

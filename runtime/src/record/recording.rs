@@ -1,0 +1,128 @@
+//! What all threads share of one profile, and which profile records.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use super::log::{CallLog, LogEntry, LogLimits};
+use super::notice::Notice;
+use super::occupancy::{Ring, Step};
+use super::paths::{NodeId, Paths, Place};
+use super::store::Store;
+use crate::clock::{self, Nanos};
+use crate::number::Number;
+use crate::platform::{self, lock};
+use crate::thinned::Thinned;
+
+pub(super) const MAX_SERIES: usize = 256;
+const SAMPLES_PER_SERIES: usize = 16_384;
+
+/// Which recording is on: each has a state of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct State(u32);
+
+impl State {
+    pub(crate) const OFF: Self = Self(0);
+    /// Nothing records, but `JOULETRACE_OUT` has not been looked at yet.
+    pub(crate) const UNDECIDED: Self = Self(1);
+
+    /// Settles an undecided state as off.
+    pub(crate) fn decide() {
+        let _ = STATE.compare_exchange(Self::UNDECIDED.0, Self::OFF.0, Relaxed, Relaxed);
+    }
+}
+
+static STATE: AtomicU32 = AtomicU32::new(State::UNDECIDED.0);
+static CURRENT: Mutex<Option<Arc<Recording>>> = Mutex::new(None);
+
+/// All that a call does when nothing records.
+#[inline(always)]
+pub(crate) fn state() -> State {
+    State(STATE.load(Relaxed))
+}
+
+#[derive(Debug)]
+pub(crate) struct Recording {
+    pub(crate) state: State,
+    pub(super) paths: Mutex<Paths>,
+    pub(super) log: CallLog,
+    pub(super) rings: Mutex<Vec<Arc<Ring>>>,
+    /// Left by threads that ended, for new ones to carry on with. So memory follows the number of
+    /// threads alive at once, and nothing needs merging.
+    pub(super) spare: Mutex<Vec<Store>>,
+    pub(super) threads: AtomicU32,
+    /// By name, then unit.
+    pub(super) samples: Mutex<BTreeMap<String, BTreeMap<&'static str, Thinned>>>,
+}
+
+impl Recording {
+    pub(crate) fn new(log: LogLimits) -> Arc<Self> {
+        static NEXT: AtomicU32 = AtomicU32::new(2);
+        Arc::new(Self {
+            state: State(NEXT.fetch_add(1, Relaxed)),
+            paths: Mutex::new(Paths::new()),
+            log: CallLog::new(log),
+            rings: Mutex::default(),
+            spare: Mutex::default(),
+            threads: AtomicU32::new(0),
+            samples: Mutex::default(),
+        })
+    }
+
+    pub(super) fn current() -> Option<Arc<Self>> {
+        lock(&CURRENT).clone()
+    }
+
+    pub(crate) fn switch_on(self: &Arc<Self>) {
+        extern "C" fn in_child() {
+            STATE.store(State::OFF.0, Relaxed);
+        }
+        static WATCH_FORKS: std::sync::Once = std::sync::Once::new();
+        WATCH_FORKS.call_once(|| platform::at_fork(in_child));
+        *lock(&CURRENT) = Some(self.clone());
+        STATE.store(self.state.0, Relaxed);
+    }
+
+    /// Calls that are running stay in flight for good.
+    pub(crate) fn switch_off(&self) -> Nanos {
+        STATE.store(State::OFF.0, Relaxed);
+        lock(&CURRENT).take();
+        clock::now()
+    }
+
+    pub(crate) fn notice(&self, notice: Notice) {
+        lock(&self.paths).notices.insert(notice);
+    }
+
+    pub(crate) fn sample(&self, name: &str, value: Number, unit: &'static str) {
+        if !value.as_f64().is_finite() {
+            return self.notice(Notice::NotFinite);
+        }
+        let mut samples = lock(&self.samples);
+        if !samples.contains_key(name) && samples.len() < MAX_SERIES {
+            samples.insert(name.to_owned(), BTreeMap::new());
+        }
+        let Some(units) = samples.get_mut(name) else {
+            return self.notice(Notice::TooManySeries);
+        };
+        let series = units.entry(unit).or_insert_with(|| Thinned::picking(SAMPLES_PER_SERIES));
+        series.push(clock::now(), value);
+    }
+
+    /// Takes every thread's changes in who claims energy.
+    pub(crate) fn drain_steps(&self, into: &mut Vec<Step>) {
+        let rings = lock(&self.rings).clone();
+        rings.iter().for_each(|ring| ring.drain(into));
+    }
+
+    /// Extends copies of the places and of each node's parent with those that are new.
+    pub(crate) fn copy_tree(&self, places: &mut Vec<Place>, parents: &mut Vec<NodeId>) {
+        let paths = lock(&self.paths);
+        places.extend_from_slice(&paths.places[places.len()..]);
+        parents.extend(paths.nodes[parents.len()..].iter().map(|node| node.parent));
+    }
+
+    pub(crate) fn logged_calls(&self) -> impl Iterator<Item = LogEntry> {
+        self.log.entries()
+    }
+}

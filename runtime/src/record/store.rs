@@ -1,0 +1,153 @@
+//! A thread's own view of the tree: its tallies, and what it remembers of the shared paths.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::notice::Notice;
+use super::occupancy::{Cursor, Ring, Writer};
+use super::paths::{MAX_NODES, NodeFlags, OTHER_LABELS, Place, PlaceId, Variant};
+use super::recording::Recording;
+use super::tally::Tally;
+use super::values::{Accumulator, Key, MAX_VALUES};
+use crate::clock::Nanos;
+use crate::number::Number;
+use crate::platform::lock;
+use crate::site::Site;
+
+/// Folded nodes take in any number of distinct calls, so what is remembered needs its own bound.
+const MAX_EDGES: usize = 4 * MAX_NODES;
+
+/// A site's address and a packed [`Variant`].
+type Callee = (usize, u64);
+
+#[inline(always)]
+fn callee_key(site: &'static Site, variant: Variant) -> Callee {
+    let board = |board: Option<u8>| board.map_or(0, |board| u64::from(board) + 1);
+    (site.address(), u64::from(variant.label) | board(variant.gpu) << 32 | board(variant.device) << 48)
+}
+
+#[derive(Debug)]
+pub(super) struct Slot {
+    pub(super) tally: Arc<Tally>,
+    /// The latest callee: in a loop, the next one too.
+    latest: (Callee, PlaceId),
+    cursor: Cursor,
+    /// False once the call log is known to have no room for this path.
+    pub(super) logs: bool,
+    pub(super) place: Place,
+    pub(super) flags: Arc<NodeFlags>,
+    values: Vec<Arc<Accumulator>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Store {
+    /// By place.
+    slots: Vec<Option<Box<Slot>>>,
+    edges: FxHashMap<(PlaceId, Callee), PlaceId>,
+    labels: FxHashMap<usize, FxHashMap<Box<str>, u32>>,
+    occupancy: Option<Writer>,
+    /// Sites that this thread has reported as held across `.await`.
+    pub(super) refused: FxHashSet<usize>,
+    pub(super) label_buffer: String,
+}
+
+impl Store {
+    /// The slot of a place that [`Self::visit`] or [`Self::callee`] has given before.
+    #[inline(always)]
+    pub(super) fn slot(&mut self, place: PlaceId) -> &mut Slot {
+        self.slots[place as usize].as_mut().expect("a frame's place has been visited")
+    }
+
+    #[inline(always)]
+    pub(super) fn visit(&mut self, recording: &Recording, place: PlaceId) -> &mut Slot {
+        if !matches!(self.slots.get(place as usize), Some(Some(_))) {
+            self.add_slot(recording, place);
+        }
+        self.slot(place)
+    }
+
+    #[cold]
+    fn add_slot(&mut self, recording: &Recording, id: PlaceId) {
+        let tally = Arc::<Tally>::default();
+        let (place, flags) = {
+            let mut paths = lock(&recording.paths);
+            paths.tallies[id as usize].push(tally.clone());
+            let place = paths.places[id as usize];
+            (place, paths.nodes[place.node as usize].flags.clone())
+        };
+        if place.energy && self.occupancy.is_none() {
+            let ring = Ring::new();
+            lock(&recording.rings).push(ring.clone());
+            self.occupancy = Some(Writer::new(ring));
+        }
+        let (latest, cursor, values) = Default::default();
+        let logs = !place.recursive && !place.repeats;
+        if self.slots.len() <= id as usize {
+            self.slots.resize_with(id as usize + 1, || None);
+        }
+        self.slots[id as usize] = Some(Box::new(Slot { tally, latest, cursor, logs, place, flags, values }));
+    }
+
+    #[inline(always)]
+    pub(super) fn callee(&mut self, recording: &Recording, from: PlaceId, site: &'static Site, variant: Variant) -> PlaceId {
+        let key = callee_key(site, variant);
+        let latest = self.slot(from).latest;
+        if latest.0 == key {
+            return latest.1;
+        }
+        let known = self.edges.get(&(from, key)).copied();
+        let place = known.unwrap_or_else(|| self.add_edge(recording, from, site, variant));
+        self.slot(from).latest = (key, place);
+        place
+    }
+
+    #[cold]
+    fn add_edge(&mut self, recording: &Recording, from: PlaceId, site: &'static Site, variant: Variant) -> PlaceId {
+        let place = lock(&recording.paths).callee(from, site, variant);
+        self.visit(recording, place);
+        if self.edges.len() == MAX_EDGES {
+            self.edges.clear();
+        }
+        self.edges.insert((from, callee_key(site, variant)), place);
+        place
+    }
+
+    /// Changes how many calls of an energy place are the innermost.
+    #[inline(always)]
+    pub(super) fn claim(&mut self, place: PlaceId, by: i64, at: Nanos) {
+        if let (Some(Some(slot)), Some(writer)) = (self.slots.get_mut(place as usize), &mut self.occupancy) {
+            writer.step(place, &mut slot.cursor, by, at);
+        }
+    }
+
+    pub(super) fn label(&mut self, recording: &Recording, site: &'static Site, text: &str) -> u32 {
+        let known = self.labels.entry(site.address()).or_default();
+        known.get(text).copied().unwrap_or_else(|| {
+            let id = lock(&recording.paths).label(site, text);
+            if id != OTHER_LABELS {
+                known.insert(text.into(), id);
+            }
+            id
+        })
+    }
+}
+
+impl Slot {
+    #[inline]
+    pub(super) fn add_value(&mut self, name: Option<&str>, unit: &str, value: Number) -> Result<(), Notice> {
+        let is_it = |sum: &&Arc<Accumulator>| sum.key.unit == unit && sum.key.name.as_deref() == name;
+        if let Some(sum) = self.values.iter().find(is_it) {
+            sum.add(value);
+        } else if self.values.len() < MAX_VALUES {
+            let key = Key { name: name.map(str::to_owned), unit: unit.to_owned() };
+            let sum = Arc::new(Accumulator::new(key));
+            sum.add(value);
+            lock(&self.tally.values).push(sum.clone());
+            self.values.push(sum);
+        } else {
+            return Err(Notice::TooManyValues);
+        }
+        Ok(())
+    }
+}

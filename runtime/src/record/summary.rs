@@ -1,0 +1,139 @@
+//! Adds up every thread's tallies, while the threads go on.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::histogram::Durations;
+use super::log::LogEntry;
+use super::notice::Notice;
+use super::paths::{Limit, Node, NodeId, Place};
+use super::recording::Recording;
+use super::tally::{Levels, Tally};
+use super::values::{Key, Total};
+use crate::clock::{self, MS, Nanos};
+use crate::platform::lock;
+use crate::site::Site;
+use crate::thinned::Thinned;
+
+/// A call that begins and ends between the reads of two threads is seen by half. Reading again
+/// after a longer gap than this keeps that error to microseconds.
+const MAX_SKEW: Nanos = MS / 5;
+
+#[derive(Debug)]
+pub(crate) struct Summary {
+    /// By [`NodeId`]; the first stands for no call.
+    pub(crate) nodes: Vec<NodeSummary>,
+    pub(crate) never_called: Vec<&'static Site>,
+    /// The user's own samples, with their name and unit.
+    pub(crate) samples: Vec<(String, &'static str, Thinned)>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+#[derive(Debug)]
+pub(crate) struct NodeSummary {
+    pub(crate) parent: NodeId,
+    pub(crate) site: &'static Site,
+    pub(crate) label: Option<Arc<str>>,
+    pub(crate) folded: Option<Limit>,
+    /// The node is a scope held across `.await`, and its times are not its own.
+    pub(crate) spoiled: bool,
+    pub(crate) calls: u64,
+    pub(crate) panics: u64,
+    pub(crate) in_flight: u64,
+    pub(crate) total_ns: f64,
+    pub(crate) self_ns: f64,
+    pub(crate) durations: Durations,
+    /// The boards that its calls claimed energy on, `None` being every meter.
+    pub(crate) claims: Vec<Option<u8>>,
+    pub(crate) values: Vec<(Key, Total)>,
+    /// Ended calls, in order of start.
+    pub(crate) log: Vec<LogEntry>,
+}
+
+impl Recording {
+    /// The figures so far, or at `end` for a recording that was switched off then.
+    pub(crate) fn summary(&self, end: Option<Nanos>) -> Summary {
+        // The log comes first, so that it holds no call that the tallies lack.
+        let mut log: Vec<_> = self.log.entries().filter(|entry| entry.end.is_some()).collect();
+        log.sort_by_key(|entry| entry.start);
+        let paths = lock(&self.paths);
+        let mut nodes: Vec<_> = paths.nodes.iter().map(NodeSummary::new).collect();
+        let (places, tallies) = (paths.places.clone(), paths.tallies.clone());
+        let never_called = Site::all().filter(|site| !paths.reached.contains(&site.address())).collect();
+        let mut notices: Vec<_> = paths.notices.iter().cloned().collect();
+        drop(paths);
+
+        for (place, tallies) in places.iter().zip(&tallies).filter(|(place, _)| place.node != 0) {
+            nodes[place.node as usize].add(place, tallies, end);
+        }
+        log.into_iter().for_each(|entry| nodes[entry.node as usize].log.push(entry));
+        for node in &mut nodes {
+            node.total_ns = node.total_ns.max(0.0);
+            // Recursion over several threads can gain self time faster than the clock runs.
+            node.self_ns = node.self_ns.clamp(0.0, node.total_ns);
+        }
+
+        let mut samples = Vec::new();
+        for (name, units) in lock(&self.samples).iter() {
+            samples.extend(units.iter().map(|(&unit, series)| (name.clone(), unit, series.clone())));
+        }
+        notices.extend(samples.iter().any(|series| series.2.is_thinned()).then_some(Notice::SamplesThinned));
+        Summary { nodes, never_called, samples, notices }
+    }
+}
+
+impl NodeSummary {
+    fn new(node: &Node) -> Self {
+        Self {
+            parent: node.parent,
+            site: node.site,
+            label: node.label.clone(),
+            folded: node.folded,
+            spoiled: node.flags.spoiled.load(Relaxed),
+            calls: 0,
+            panics: 0,
+            in_flight: 0,
+            total_ns: 0.0,
+            self_ns: 0.0,
+            durations: Durations::default(),
+            claims: Vec::new(),
+            values: Vec::new(),
+            log: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, place: &Place, tallies: &[Arc<Tally>], end: Option<Nanos>) {
+        let (levels, now) = read_levels(tallies);
+        self.calls += levels.ended;
+        self.in_flight += levels.begun.saturating_sub(levels.ended);
+        self.total_ns += levels.total.until(end.unwrap_or(now));
+        self.self_ns += levels.own.until(end.unwrap_or(now));
+        if place.energy && !self.claims.contains(&place.gpu) {
+            self.claims.push(place.gpu);
+        }
+        for tally in tallies {
+            self.panics += tally.panics.get();
+            tally.durations.add_to(&mut self.durations);
+            let sums = lock(&tally.values).clone();
+            for (sum, total) in sums.iter().filter_map(|sum| Some((sum, sum.total()?))) {
+                match self.values.iter_mut().find(|(key, _)| *key == sum.key) {
+                    Some((_, known)) => known.merge(total),
+                    None => self.values.push((sum.key.clone(), total)),
+                }
+            }
+        }
+    }
+}
+
+fn read_levels(tallies: &[Arc<Tally>]) -> (Levels, Nanos) {
+    let mut attempts = 0;
+    loop {
+        let before = clock::now();
+        let levels = tallies.iter().fold(Levels::default(), |sum, tally| sum.plus(tally));
+        let now = clock::now();
+        attempts += 1;
+        if now.saturating_sub(before) < MAX_SKEW || attempts == 3 {
+            return (levels, now);
+        }
+    }
+}

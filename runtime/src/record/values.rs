@@ -1,0 +1,79 @@
+//! The sums behind `count` and `record`.
+
+use super::cells::{Float, Sequence, Wide, Word};
+use crate::number::Number;
+
+/// Distinct counts and records on one node. More are likely names built from data.
+pub(super) const MAX_VALUES: usize = 256;
+
+/// What a sum is of: a count has a unit and no name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Key {
+    pub(crate) name: Option<String>,
+    pub(crate) unit: String,
+}
+
+/// One thread's sum for one key.
+#[derive(Debug)]
+pub(super) struct Accumulator {
+    pub(super) key: Key,
+    sequence: Sequence,
+    integers: Wide,
+    floats: Float,
+    float_count: Word,
+    count: Word,
+    min: Float,
+    max: Float,
+}
+
+/// The sum for one key on all threads.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Total {
+    pub(crate) sum: Number,
+    pub(crate) count: u64,
+    pub(crate) min: f64,
+    pub(crate) max: f64,
+}
+
+impl Accumulator {
+    pub(super) fn new(key: Key) -> Self {
+        let (sequence, integers, floats, float_count, count, min, max) = Default::default();
+        Self { key, sequence, integers, floats, float_count, count, min, max }
+    }
+
+    #[inline]
+    pub(super) fn add(&self, value: Number) {
+        let (float, first) = (value.as_f64(), self.count.get() == 0);
+        self.sequence.write(|| {
+            if let Some(integer) = value.as_i128() {
+                self.integers.add(integer);
+            } else {
+                self.floats.add(float);
+                self.float_count.add(1);
+            }
+            self.min.set(if first { float } else { float.min(self.min.get()) });
+            self.max.set(if first { float } else { float.max(self.max.get()) });
+            self.count.add(1);
+        });
+    }
+
+    pub(super) fn total(&self) -> Option<Total> {
+        let total = self.sequence.read(|| {
+            let mut sum = Number::from(self.integers.get());
+            if self.float_count.get() > 0 {
+                sum = sum.plus(self.floats.get().into());
+            }
+            Total { sum, count: self.count.get(), min: self.min.get(), max: self.max.get() }
+        });
+        total.filter(|total| total.count > 0)
+    }
+}
+
+impl Total {
+    pub(super) fn merge(&mut self, other: Self) {
+        self.sum = self.sum.plus(other.sum);
+        self.count += other.count;
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+    }
+}

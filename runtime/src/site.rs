@@ -1,0 +1,109 @@
+//! One annotated function or scope in the source.
+
+use crate::unit::Unit;
+
+/// What the attribute knows at compile time. A site is a `static`, identified by its address.
+#[derive(Debug)]
+pub struct Site {
+    name: Name,
+    pub(crate) file: &'static str,
+    pub(crate) line: u32,
+    pub(crate) energy: bool,
+    pub(crate) polled: bool,
+    pub(crate) waits: bool,
+    pub(crate) unit: Option<Unit>,
+}
+
+#[derive(Debug)]
+enum Name {
+    Given(&'static str),
+    /// Gives the path of an item in the function's body: only the compiler knows the enclosing `impl`.
+    Marker(fn() -> &'static str),
+}
+
+/// A site's entry in the registry.
+#[derive(Debug)]
+pub struct Registered(pub &'static Site);
+
+inventory::collect!(Registered);
+
+#[allow(missing_docs, reason = "called only by generated code")]
+impl Site {
+    pub const fn function(marker: fn() -> &'static str, file: &'static str, line: u32) -> Self {
+        Self { name: Name::Marker(marker), ..Self::named("", file, line) }
+    }
+
+    pub const fn named(name: &'static str, file: &'static str, line: u32) -> Self {
+        let name = Name::Given(name);
+        Self { name, file, line, energy: false, polled: false, waits: false, unit: None }
+    }
+
+    pub const fn energy(self) -> Self {
+        Self { energy: true, ..self }
+    }
+
+    pub const fn polled(self) -> Self {
+        Self { polled: true, ..self.energy() }
+    }
+
+    pub const fn waits(self) -> Self {
+        Self { waits: true, ..self }
+    }
+
+    pub const fn unit(self, unit: Unit) -> Self {
+        Self { unit: Some(unit), ..self }
+    }
+}
+
+impl Site {
+    /// Every site that is linked into the program.
+    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
+        inventory::iter::<Registered>().map(|entry| entry.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn address(&'static self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match self.name {
+            Name::Given(name) => name.to_owned(),
+            Name::Marker(path) => function_name(path()),
+        }
+    }
+}
+
+fn function_name(marker: &str) -> String {
+    let function = marker.rsplit_once("::").map_or(marker, |(function, _)| function);
+    let mut name = function.replace("::{{closure}}", "").replace("::{{constant}}", "");
+    // Generic instances share a node, so arguments that name no type say nothing.
+    let mut from = 0;
+    while let Some(open) = name[from..].find('<').map(|at| from + at) {
+        let rest = name[open + 1..].trim_start_matches(['_', '\'', ',', ' ']);
+        if rest.starts_with('>') {
+            name.replace_range(open..=name.len() - rest.len(), "");
+        } else {
+            from = open + 1;
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::function_name;
+
+    #[test]
+    fn names_keep_types_and_lose_placeholders() {
+        for (marker, name) in [
+            ("app::f::M", "app::f"),
+            ("app::f::{{closure}}::M", "app::f"),
+            ("app::Model<'_, _>::step::M", "app::Model::step"),
+            ("<app::A<_> as app::T<u8>>::f::M", "<app::A as app::T<u8>>::f"),
+            ("app::A<u8>::f::M", "app::A<u8>::f"),
+        ] {
+            assert_eq!(function_name(marker), name);
+        }
+    }
+}
