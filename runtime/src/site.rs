@@ -77,6 +77,9 @@ impl Site {
 fn function_name(marker: &str) -> String {
     let function = marker.rsplit_once("::").map_or(marker, |(function, _)| function);
     let mut name = function.replace("::{{closure}}", "").replace("::{{constant}}", "");
+    if let Some(qualified) = without_impl_module(&name) {
+        name = qualified;
+    }
     // Generic instances share a node, so arguments that name no type say nothing.
     let mut from = 0;
     while let Some(open) = name[from..].find('<').map(|at| from + at) {
@@ -90,6 +93,15 @@ fn function_name(marker: &str) -> String {
     name
 }
 
+/// The compiler names a method whose `impl` is in another module `module::<impl Trait for Type>::f`.
+fn without_impl_module(name: &str) -> Option<String> {
+    let (header, method) = name.split_once("<impl ")?.1.rsplit_once(">::")?;
+    Some(match header.split_once(" for ") {
+        Some((of_trait, of_type)) => format!("<{of_type} as {of_trait}>::{method}"),
+        None => format!("{header}::{method}"),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::function_name;
@@ -101,6 +113,8 @@ mod tests {
             ("app::f::{{closure}}::M", "app::f"),
             ("app::Model<'_, _>::step::M", "app::Model::step"),
             ("<app::A<_> as app::T<u8>>::f::M", "<app::A as app::T<u8>>::f"),
+            ("app::b::<impl app::A<_>>::f::M", "app::A::f"),
+            ("app::b::<impl app::T for u32>::f::M", "<u32 as app::T>::f"),
             ("app::A<u8>::f::M", "app::A<u8>::f"),
         ] {
             assert_eq!(function_name(marker), name);

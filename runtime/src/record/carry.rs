@@ -43,6 +43,10 @@ pub(crate) struct Suspended {
 }
 
 impl Suspended {
+    pub(crate) fn is_polled(&self) -> bool {
+        self.polled
+    }
+
     pub(crate) fn state(&self) -> State {
         self.parent.state
     }

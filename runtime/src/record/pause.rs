@@ -28,6 +28,13 @@ impl Recorder {
         (!repeated.load(Relaxed) && !repeated.swap(true, Relaxed)).then_some(slot.place.node)
     }
 
+    /// Leaves the repeats to a later call.
+    pub(crate) fn yield_first_call(&mut self, site: &'static Site, variant: Variant) -> Option<()> {
+        let place = self.callee(site, variant)?;
+        self.store.slot(place).flags.repeated.store(false, Relaxed);
+        Some(())
+    }
+
     pub(crate) fn pause(&mut self, gpu: Option<u8>) -> Option<Pause> {
         let place = lock(&self.recording.paths).repeats(self.top().place, gpu);
         self.store.visit(&self.recording, place);

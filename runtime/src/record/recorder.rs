@@ -70,6 +70,11 @@ impl Recorder {
         self.stack.last().expect("the first frame stays")
     }
 
+    #[inline(always)]
+    pub(crate) fn state(&self) -> State {
+        self.state
+    }
+
     pub(crate) fn recording(&self) -> &Recording {
         &self.recording
     }
@@ -214,7 +219,10 @@ impl Recorder {
     }
 
     /// The id of a label in this recording.
-    pub(crate) fn label(&mut self, site: &'static Site, label: &dyn Display) -> (State, u32) {
+    pub(crate) fn label(&mut self, site: &'static Site, label: &dyn Display) -> Option<(State, u32)> {
+        if self.is_muted() {
+            return None;
+        }
         let mut text = Bounded(std::mem::take(&mut self.store.label_buffer));
         text.0.clear();
         // The program would not have run this `Display`, so its panic must not reach the program.
@@ -224,7 +232,7 @@ impl Recorder {
         }
         let id = self.store.label(&self.recording, site, &text.0);
         self.store.label_buffer = text.0;
-        (self.state, id)
+        Some((self.state, id))
     }
 }
 

@@ -1,0 +1,174 @@
+//! What the attribute's output calls: one measured call, from entry to exit.
+
+mod future;
+mod gpu;
+mod scope;
+
+use std::fmt::Display;
+use std::marker::PhantomData;
+
+pub use self::future::Measured;
+pub use self::gpu::RawStream;
+pub(crate) use self::gpu::Wait;
+pub use self::scope::Scope;
+pub(crate) use self::scope::Polling;
+use self::gpu::Exit;
+use crate::profile;
+use crate::record::{self, Serial, State, Variant, with_current, with_recorder};
+use crate::site::Site;
+
+/// Whether a profile records. The first call starts one if `JOULETRACE_OUT` asks for it.
+#[inline(always)]
+pub fn recording() -> bool {
+    record::state() != State::OFF && decided()
+}
+
+#[inline]
+fn decided() -> bool {
+    record::state() != State::UNDECIDED || profile::start_from_env()
+}
+
+/// Begins a call that has no options to evaluate.
+#[inline(always)]
+pub fn enter(site: &'static Site) -> Guard {
+    Guard::new(if record::state() == State::OFF { None } else { begin(site) })
+}
+
+#[inline(never)]
+fn begin(site: &'static Site) -> Option<Serial> {
+    decided().then_some(())?;
+    with_recorder(#[inline(always)] |recorder| recorder.enter(site, Variant::default()))
+}
+
+#[inline(never)]
+fn end(serial: Serial) {
+    with_current(#[inline(always)] |recorder| {
+        recorder.exit(serial);
+        Some(())
+    });
+}
+
+/// Ends a call when dropped, on the thread that began it.
+#[must_use]
+#[derive(Debug)]
+pub struct Guard(Option<Serial>, PhantomData<*const ()>);
+
+impl Guard {
+    #[inline(always)]
+    fn new(serial: Option<Serial>) -> Self {
+        Self(serial, PhantomData)
+    }
+}
+
+impl Drop for Guard {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(serial) = self.0 {
+            end(serial);
+        }
+    }
+}
+
+/// As [`Guard`], and first waits for the GPU or records its event.
+#[must_use]
+pub struct CallGuard {
+    _exit: Exit,
+    _guard: Guard,
+}
+
+/// A call about to begin, with its options evaluated.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub(crate) site: Option<&'static Site>,
+    /// A label's id holds only in the recording that gave it.
+    label: Option<(State, u32)>,
+    pub(crate) gpu: Option<u8>,
+    pub(crate) wait: Option<Wait>,
+    stream: Option<usize>,
+}
+
+#[allow(missing_docs, reason = "called only by generated code")]
+impl Call {
+    #[inline]
+    pub fn new(site: &'static Site) -> Self {
+        Self { site: Some(site), ..Self::off() }
+    }
+
+    #[inline]
+    pub fn off() -> Self {
+        Self { site: None, label: None, gpu: None, wait: None, stream: None }
+    }
+
+    #[inline]
+    pub fn label(self, label: &(impl Display + ?Sized)) -> Self {
+        self.label_dyn(&label)
+    }
+
+    fn label_dyn(self, label: &dyn Display) -> Self {
+        let label = with_recorder(|recorder| recorder.label(self.site?, label));
+        Self { label, ..self }
+    }
+
+    /// An ordinal that is negative or too large becomes one that no board has, and the report says so.
+    #[inline]
+    pub fn gpu(self, ordinal: impl TryInto<u32>) -> Self {
+        let ordinal = ordinal.try_into().ok().and_then(|n| u8::try_from(n).ok());
+        Self { gpu: Some(ordinal.unwrap_or(u8::MAX)), ..self }
+    }
+
+    #[inline]
+    pub fn sync(self) -> Self {
+        Self { wait: Some(Wait::Cuda), ..self }
+    }
+
+    #[inline]
+    pub fn sync_with(self, wait: fn()) -> Self {
+        Self { wait: Some(Wait::With(wait)), ..self }
+    }
+
+    #[inline]
+    pub fn gpu_time(self) -> Self {
+        self.gpu_time_on(0_usize)
+    }
+
+    #[inline]
+    pub fn gpu_time_on(self, stream: impl RawStream) -> Self {
+        Self { stream: Some(stream.address()), ..self }
+    }
+
+    #[inline]
+    pub fn enter(self) -> CallGuard {
+        let (serial, exit) = self.begin(false).unzip();
+        CallGuard { _exit: exit.unwrap_or_default(), _guard: Guard::new(serial) }
+    }
+}
+
+impl Call {
+    pub(crate) fn variant(&self, state: State, device: Option<u8>) -> Variant {
+        let label = self.label.filter(|label| label.0 == state).map_or(0, |label| label.1);
+        Variant { label, gpu: self.gpu, device }
+    }
+
+    #[inline]
+    fn begin(&self, is_scope: bool) -> Option<(Serial, Exit)> {
+        let site = self.site?;
+        if self.wait.is_some() || self.stream.is_some() {
+            return self.begin_on_gpu(site, is_scope);
+        }
+        let (serial, _) = self.push(site, is_scope, None)?;
+        Some((serial, Exit::default()))
+    }
+
+    /// Gives the call's place and log index too.
+    #[inline(never)]
+    fn push(&self, site: &'static Site, is_scope: bool, device: Option<u8>) -> Option<(Serial, [u32; 2])> {
+        with_recorder(|recorder| {
+            let variant = self.variant(recorder.state(), device);
+            let serial = match is_scope {
+                true => recorder.enter_scope(site, variant),
+                false => recorder.enter(site, variant),
+            };
+            Some((serial?, recorder.innermost()))
+        })
+    }
+}

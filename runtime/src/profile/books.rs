@@ -1,0 +1,187 @@
+//! Feeds each meter's ledger with samples and slices, once nothing more can arrive for them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use super::claims::{Slice, outwards};
+use super::device::DeviceTimes;
+use super::meters::{MeterAccount, MeterBook};
+use super::slices::Slices;
+use crate::clock::{MS, Nanos, SECOND, SLICE};
+use crate::energy::LoggedCall;
+use crate::record::{NodeId, Place, Recording};
+use crate::report::Warning;
+use crate::sensor::Subscription;
+use crate::sensor::cuda::Drained;
+
+/// A thread can lose its core between reading the clock and writing the step.
+const GRACE: Nanos = 250 * MS;
+/// How long, and with how many steps, slices wait for a device span or for a meter to open.
+const MAX_WAIT: Nanos = 30 * SECOND;
+const MAX_WAITING_STEPS: usize = 500_000;
+/// From this length, a logged call's energy is read off the power trace.
+pub(super) const LONG_CALL: Nanos = 100 * MS;
+
+#[derive(Clone)]
+pub(super) struct Books {
+    start: Nanos,
+    idle_watts: BTreeMap<String, f64>,
+    places: Vec<Place>,
+    parents: Vec<NodeId>,
+    /// By place, and by node: whether it or a callee is timed on the device.
+    encloses_device: Vec<bool>,
+    follows_device: Vec<bool>,
+    host: Slices,
+    device: Slices,
+    device_times: DeviceTimes,
+    pending_since: Option<Nanos>,
+    meters: Vec<MeterBook>,
+    meters_are_open: bool,
+    warnings: Vec<Warning>,
+}
+
+/// The books, closed.
+pub(super) struct Accounts {
+    pub(super) end: Nanos,
+    pub(super) meters: Vec<MeterAccount>,
+    pub(super) places: Vec<Place>,
+    /// By node: its energy was used when the device ran, which may be after its calls.
+    pub(super) follows_device: Vec<bool>,
+    pub(super) device: DeviceTimes,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl Books {
+    pub(super) fn new(start: Nanos, idle_watts: BTreeMap<String, f64>) -> Self {
+        let slices = Slices::starting_at(start / SLICE);
+        let (places, parents, encloses_device, follows_device, meters, warnings) = Default::default();
+        Self {
+            start,
+            idle_watts,
+            places,
+            parents,
+            encloses_device,
+            follows_device,
+            host: slices.clone(),
+            device: slices,
+            device_times: DeviceTimes::default(),
+            pending_since: None,
+            meters,
+            meters_are_open: false,
+            warnings,
+        }
+    }
+
+    pub(super) fn uses_energy(&self) -> bool {
+        self.places.iter().any(|place| place.energy)
+    }
+
+    /// Kernels queued before `end` may run after it.
+    pub(super) fn end_of_work(&self, end: Nanos) -> Nanos {
+        end.max(self.device_times.last_end)
+    }
+
+    pub(super) fn collect(&mut self, recording: &Recording, meters: Option<&Subscription>, device: Drained) {
+        let mut steps = Vec::new();
+        recording.drain_steps(&mut steps);
+        self.host.add(&steps);
+        // After the steps and spans were taken, so that every place they name is known.
+        self.copy_tree(recording);
+
+        self.pending_since = device.pending_since;
+        device.spans.iter().for_each(|span| self.device_times.add(span, &self.places, &mut self.device));
+        device.problems.iter().for_each(|problem| self.warn(Warning::new(problem.code(), problem)));
+
+        let Some(meters) = meters else { return };
+        self.meters_are_open = self.meters_are_open || meters.wait_open(Duration::ZERO);
+        let mut before = std::mem::take(&mut self.meters);
+        for update in meters.drain() {
+            update.notices.iter().for_each(|notice| self.warn(Warning::new(notice.code(), notice)));
+            let mut book = match before.iter().position(|book| book.record.info.id == update.info.id) {
+                Some(index) => before.swap_remove(index),
+                None => MeterBook::new(update.info.clone(), self.start.max(self.host.next() * SLICE)),
+            };
+            let idle_w = self.idle_watts.get(&update.info.id).copied();
+            book.update(update, idle_w, self.start);
+            self.meters.push(book);
+        }
+    }
+
+    fn warn(&mut self, warning: Warning) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    fn copy_tree(&mut self, recording: &Recording) {
+        let known = self.places.len();
+        recording.copy_tree(&mut self.places, &mut self.parents);
+        self.encloses_device.resize(self.places.len(), false);
+        self.follows_device.resize(self.parents.len(), false);
+        for id in (known..self.places.len()).filter(|&id| self.places[id].device.is_some()) {
+            for (id, place) in outwards(&self.places, id as u32) {
+                self.encloses_device[id as usize] = true;
+                self.follows_device[place.node as usize] = true;
+            }
+        }
+    }
+
+    pub(super) fn advance(&mut self, now: Nanos, recording: &Recording) {
+        let awaited = if self.meters_are_open { self.pending_since } else { Some(0) };
+        let awaited = awaited.filter(|_| self.host.waiting_steps() + self.device.waiting_steps() < MAX_WAITING_STEPS);
+        let until = awaited.unwrap_or(now).max(now.saturating_sub(MAX_WAIT)).min(now).saturating_sub(GRACE);
+        self.hand_out(until / SLICE, Nanos::MAX);
+        let calls = |range| long_calls(recording, &self.follows_device, range);
+        for meter in &mut self.meters {
+            meter.ledger.advance(self.host.next() * SLICE, &self.parents, &calls);
+        }
+    }
+
+    /// Gives the ledgers every slice before `until`. Calls on the host count until `host_end`.
+    fn hand_out(&mut self, until: u64, host_end: Nanos) {
+        let (mut host, mut device, mut claims) = (Vec::new(), Vec::new(), Vec::new());
+        while let Some(index) = self.host.next_busy().into_iter().chain(self.device.next_busy()).min().filter(|&index| index < until) {
+            self.host.take(index, &mut host);
+            self.device.take(index, &mut device);
+            self.device_times.add_shares(&device, &self.places);
+            let slice = Slice {
+                places: &self.places,
+                encloses_device: &self.encloses_device,
+                host: if index * SLICE < host_end { &host } else { &[] },
+                device: &device,
+                is_overdue: self.pending_since.is_some_and(|since| since <= index * SLICE),
+            };
+            for meter in self.meters.iter_mut().filter(|meter| meter.is_in_use()) {
+                slice.claims(meter.record.info.gpu, &mut claims);
+                meter.ledger.add_slice(index, &claims);
+            }
+        }
+        self.host.skip_to(until);
+        self.device.skip_to(until);
+    }
+
+    pub(super) fn close(mut self, host_end: Nanos, recording: &Recording) -> Accounts {
+        let end = self.end_of_work(host_end);
+        self.hand_out(end.div_ceil(SLICE), host_end);
+        let calls = |range| long_calls(recording, &self.follows_device, range);
+        let close = |book: MeterBook| MeterAccount { energy: book.ledger.finish(end, &self.parents, &calls), record: book.record };
+        Accounts {
+            end,
+            meters: self.meters.into_iter().map(close).collect(),
+            places: self.places,
+            follows_device: self.follows_device,
+            device: self.device_times,
+            warnings: self.warnings,
+        }
+    }
+}
+
+fn long_calls(recording: &Recording, follows_device: &[bool], range: Range<Nanos>) -> Vec<LoggedCall> {
+    let calls = recording.logged_calls().filter(|call| follows_device.get(call.node as usize) == Some(&false));
+    calls
+        .filter(|call| call.end.is_none() || call.duration >= LONG_CALL)
+        .map(|call| LoggedCall { id: call.index, node: call.node, start: call.start, end: call.end.unwrap_or(Nanos::MAX) })
+        .filter(|call| call.start < range.end && call.end > range.start)
+        .collect()
+}

@@ -1,0 +1,165 @@
+//! A profile's options.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::destination::Destination;
+use super::{Handle, Profile, Session, launch, lifecycle};
+use crate::error::Error;
+use crate::platform::{hidden, is_forked, say};
+use crate::record::LogLimits;
+use crate::report::Warning;
+use crate::sensor::{Selection, Sensor};
+use crate::unit::Unit;
+
+/// The options of a [`Profile`]. One that is set here wins over its `JOULETRACE_*` variable.
+///
+/// ```
+/// use jouletrace::{Profile, Unit};
+///
+/// let profile = Profile::builder().unit(Unit::Us).cpu_watts(12.0).start()?;
+/// // ...
+/// let report = profile.finish()?;
+/// assert!(report.meter("cpu-model").is_some());
+/// # Ok::<(), jouletrace::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use = "a builder records nothing until `start`"]
+pub struct ProfileBuilder {
+    path: Option<PathBuf>,
+    unit: Option<Unit>,
+    precise: Option<bool>,
+    quiet: bool,
+    log: LogLimits,
+    idle_watts: BTreeMap<String, f64>,
+    selection: Selection,
+}
+
+/// The options that a running profile needs, checked.
+pub(super) struct Options {
+    pub(super) destination: Option<Destination>,
+    pub(super) unit: Unit,
+    pub(super) repeats: bool,
+    pub(super) quiet: bool,
+    pub(super) log: LogLimits,
+    pub(super) idle_watts: BTreeMap<String, f64>,
+    pub(super) rank: Option<u32>,
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl ProfileBuilder {
+    /// Where to write the report; `{pid}`, `{host}` and `{rank}` expand. Without it, no file is written.
+    pub fn path(mut self, path: impl AsRef<Path>) -> Self {
+        self.path = Some(path.as_ref().to_owned());
+        self
+    }
+
+    /// The time unit of functions that name none. The default is [`Unit::Ms`].
+    pub fn unit(mut self, unit: Unit) -> Self {
+        self.unit = Some(unit);
+        self
+    }
+
+    /// Whether `precise` functions are repeated, as `JOULETRACE_PRECISE`. By default they are,
+    /// unless the process has a rank: ranks that repeat a collective unequally would hang.
+    pub fn precise(mut self, repeat: bool) -> Self {
+        self.precise = Some(repeat);
+        self
+    }
+
+    /// Leaves out the tree and the notices on stderr. Errors that are not returned still appear.
+    pub fn quiet(mut self, quiet: bool) -> Self {
+        self.quiet = quiet;
+        self
+    }
+
+    /// How many calls of each path are logged one by one. The default is 1,000.
+    pub fn call_log(mut self, per_path: usize) -> Self {
+        self.log.per_path = per_path.try_into().unwrap_or(u32::MAX);
+        self
+    }
+
+    /// How many calls are logged in all. The default is 50,000, and the most is 10 million.
+    pub fn call_log_total(mut self, calls: usize) -> Self {
+        self.log.overall = calls.try_into().unwrap_or(u32::MAX);
+        self
+    }
+
+    /// Uses only these meters, such as `["gpu0", "cpu"]`, as `JOULETRACE_METERS`.
+    pub fn meters(mut self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.selection.only = Some(ids.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Adds the `cpu-model` meter: CPU time at so many watts per busy core, as `JOULETRACE_CPU_WATTS`.
+    pub fn cpu_watts(mut self, watts_per_core: f64) -> Self {
+        self.selection.cpu_watts = Some(watts_per_core);
+        self
+    }
+
+    /// States a meter's power at rest, for `above_idle`. Otherwise it is taken from idle stretches, if any.
+    pub fn idle_watts(mut self, meter: &str, watts: f64) -> Self {
+        self.idle_watts.insert(meter.to_owned(), watts);
+        self
+    }
+
+    /// Adds a meter of the user's own.
+    pub fn sensor(mut self, sensor: impl Sensor) -> Self {
+        self.selection.sensors.push(Box::new(sensor));
+        self
+    }
+
+    /// Starts recording.
+    ///
+    /// # Errors
+    ///
+    /// If an option or a `JOULETRACE_*` variable is not valid, the destination cannot be written, or
+    /// another profile is recording. A meter that does not work is no error: the report says why.
+    pub fn start(self) -> Result<Profile, Error> {
+        hidden(|| self.launch(true)).map(|session| Profile(Handle(Some(session))))
+    }
+
+    /// Unless `strict`, goes on past a bad setting with a warning.
+    pub(super) fn launch(self, strict: bool) -> Result<Arc<Session>, Error> {
+        if is_forked() {
+            return Err(Error::Forked);
+        }
+        let (options, selection) = self.check(strict)?;
+        lifecycle::begin(options, selection)
+    }
+
+    pub(super) fn check(self, strict: bool) -> Result<(Options, Selection), Error> {
+        let Self { path, unit, precise, quiet, log, idle_watts, selection } = self;
+        let (selection, mut errors) = selection.with_env();
+        let unit = unit.unwrap_or(Unit::Ms);
+        if unit.nanos().is_none() {
+            errors.push(Error::invalid("unit", unit, "a time: ns, us, ms or s"));
+        }
+        if log.overall > LogLimits::MOST {
+            errors.push(Error::invalid("call_log_total", log.overall, &format!("at most {}", LogLimits::MOST)));
+        }
+        for (meter, watts) in idle_watts.iter().filter(|(_, watts)| !(0.0..f64::INFINITY).contains(watts)) {
+            errors.push(Error::invalid(&format!("idle_watts of {meter}"), watts, "a number from 0 up"));
+        }
+        let rank = launch::rank();
+        let precise = precise.or_else(|| launch::precise().map_err(|error| errors.push(error)).ok()?);
+        let destination = path.map(|path| Destination::new(&launch::expand(&path, rank)));
+        errors.extend(destination.as_ref().and_then(|destination| destination.check().err()));
+        if strict && !errors.is_empty() {
+            return Err(errors.remove(0));
+        }
+        errors.iter().for_each(say);
+        let ignored = errors.iter().filter(|error| matches!(error, Error::Invalid { .. }));
+        let warnings = ignored.map(|error| Warning::new("bad_setting", format_args!("{error}, so it is ignored."))).collect();
+        let repeats = precise.unwrap_or(rank.is_none());
+        Ok((Options { destination, unit, repeats, quiet, log, idle_watts, rank, warnings }, selection))
+    }
+}
+
+impl fmt::Debug for ProfileBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ProfileBuilder").field("path", &self.path).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,90 @@
+//! A node's energy on each meter, and its logged calls' shares of it.
+
+use super::books::{Accounts, LONG_CALL};
+use super::meters::MeterAccount;
+use crate::energy::{Method, NodeEnergy};
+use crate::record::{LogEntry, NodeId, NodeSummary};
+use crate::report::{Energy, EnergyMethod};
+
+/// One entry for each working meter that the node claims, and one that says why for each that is missing.
+pub(super) fn of_node(id: NodeId, node: &NodeSummary, accounts: &Accounts) -> Vec<Energy> {
+    let claims_all = node.claims.contains(&None);
+    let names = |meter: &MeterAccount| node.claims.iter().flatten().any(|&gpu| meter.record.info.gpu == Some(gpu.into()));
+    let meters = accounts.meters.iter().filter(|meter| meter.energy.is_some() && (claims_all || names(meter)));
+    let mut energies: Vec<_> = meters.map(|meter| on_meter(id, meter)).collect();
+    if claims_all && energies.is_empty() {
+        energies.push(missing(None, no_meter(accounts)));
+    }
+    for &gpu in node.claims.iter().flatten() {
+        let name = format!("gpu{gpu}");
+        match accounts.meters.iter().find(|meter| meter.id() == name) {
+            Some(meter) if meter.energy.is_some() => {}
+            Some(meter) => energies.push(missing(Some(&name), meter.reason().unwrap_or_default().to_owned())),
+            None if gpu == u8::MAX => energies.push(missing(None, "`energy(gpu = …)` was given a value that is no CUDA ordinal; they count from 0".to_owned())),
+            None => energies.push(missing(Some(&name), format!("no meter {name} is in use; check `energy(gpu = …)` against CUDA_VISIBLE_DEVICES and JOULETRACE_METERS"))),
+        }
+    }
+    energies
+}
+
+pub(super) fn figure(id: NodeId, meter: &MeterAccount) -> Option<&NodeEnergy> {
+    meter.energy.as_ref()?.nodes.get(id as usize)?.as_ref()
+}
+
+fn on_meter(id: NodeId, meter: &MeterAccount) -> Energy {
+    let Some(figure) = figure(id, meter) else {
+        let reason = "no time on this meter was its own: other functions' timed work filled its calls, or its own has not run yet; give it `sync`";
+        return missing(Some(meter.id()), reason.to_owned());
+    };
+    let method = match figure.method {
+        Method::Measured => EnergyMethod::Measured,
+        Method::Fitted => EnergyMethod::Fitted,
+        Method::TimeShare => EnergyMethod::TimeShare,
+        Method::Modelled => EnergyMethod::Modelled,
+    };
+    let bound = |joules| (method != EnergyMethod::Modelled).then_some(joules);
+    Energy {
+        value: Some(figure.value_j),
+        self_value: Some(figure.self_j),
+        low: bound(figure.low_j),
+        high: bound(figure.high_j),
+        above_idle: figure.above_idle_j,
+        method: Some(method),
+        shared: Some(figure.shared),
+        ..Energy::blank(Some(meter.id()))
+    }
+}
+
+fn missing(meter: Option<&str>, reason: String) -> Energy {
+    Energy { reason: Some(reason), ..Energy::blank(meter) }
+}
+
+fn no_meter(accounts: &Accounts) -> String {
+    let causes = accounts.meters.iter().filter_map(|meter| Some(format!("{}: {}. ", meter.id(), meter.reason()?.trim_end_matches('.'))));
+    format!("no energy meter works. {}For a modelled figure, set JOULETRACE_CPU_WATTS to the watts of one busy core.", causes.collect::<String>())
+}
+
+/// The joules of each logged call. Long calls have their own, and the rest share what those leave,
+/// by their time on the device if they have one and on the host if not.
+pub(super) fn of_calls(id: NodeId, node: &NodeSummary, accounts: &Accounts, meter: &MeterAccount) -> Vec<Option<f64>> {
+    let (Some(figure), Some(energy)) = (figure(id, meter), &meter.energy) else { return Vec::new() };
+    let device = accounts.device.nodes.get(&id).filter(|_| meter.record.info.gpu.is_some());
+    let weight = |call: &LogEntry| match device {
+        Some(_) => accounts.device.logged.get(&call.index).map(|&nanos| nanos as f64),
+        None => Some(call.duration as f64),
+    };
+    let own = |call: &LogEntry| {
+        let is_long = call.duration >= LONG_CALL && !accounts.follows_device[id as usize];
+        energy.calls.get(&call.index).copied().filter(|_| is_long)
+    };
+    let total = device.map_or(node.total_ns, |time| time.durations.mean * time.durations.count as f64);
+    let (long_j, long_ns) = node.log.iter().filter_map(|call| own(call).zip(weight(call))).fold((0.0, 0.0), |sum, call| (sum.0 + call.0, sum.1 + call.1));
+    // What a few short calls are left of a long one's figure is mostly that figure's error.
+    let (rate, scale) = if total - long_ns > 0.2 * total && figure.value_j > long_j {
+        ((figure.value_j - long_j) / (total - long_ns), 1.0)
+    } else {
+        let rate = figure.value_j / total.max(1.0);
+        (rate, if long_j > 0.0 { rate * long_ns / long_j } else { 1.0 })
+    };
+    node.log.iter().map(|call| own(call).map(|joules| joules * scale).or_else(|| Some(weight(call)? * rate))).collect()
+}

@@ -1,0 +1,64 @@
+//! What the process was started with: its environment, arguments and machine.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::error::Error;
+use crate::platform;
+use crate::report::Process;
+
+const RANKS: [&str; 4] = ["SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "RANK"];
+
+pub(super) fn rank() -> Option<u32> {
+    RANKS.iter().find_map(|name| env::var(name).ok()?.trim().parse().ok())
+}
+
+pub(super) fn out() -> Option<PathBuf> {
+    env::var_os("JOULETRACE_OUT").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+pub(super) fn precise() -> Result<Option<bool>, Error> {
+    const NAME: &str = "JOULETRACE_PRECISE";
+    let value = env::var_os(NAME).unwrap_or_default();
+    match value.to_string_lossy().trim() {
+        "" => Ok(None),
+        "0" => Ok(Some(false)),
+        "1" => Ok(Some(true)),
+        other => Err(Error::invalid(NAME, other, "0 or 1")),
+    }
+}
+
+fn host() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+/// Fills in `{pid}`, `{host}` and `{rank}`, in every part of the path that is text.
+pub(super) fn expand(path: &Path, rank: Option<u32>) -> PathBuf {
+    let fill = |text: &str| {
+        text.replace("{pid}", &std::process::id().to_string())
+            .replace("{rank}", &rank.unwrap_or(0).to_string())
+            .replace("{host}", &host())
+    };
+    match path.to_str() {
+        Some(text) => fill(text).into(),
+        None => path.iter().map(|part| part.to_str().map_or(part.into(), |text| PathBuf::from(fill(text)))).collect(),
+    }
+}
+
+/// The process as of now, with no duration yet.
+pub(super) fn process(rank: Option<u32>) -> Process {
+    // Formatting fails outside the years 1970 to 9999, where a broken clock can be.
+    let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let now = SystemTime::UNIX_EPOCH + since.min(std::time::Duration::from_secs(253_402_300_799));
+    Process {
+        command: env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect(),
+        pid: std::process::id(),
+        host: host(),
+        cpu: platform::cpu_model(),
+        rank,
+        debug_build: cfg!(debug_assertions),
+        started: humantime::format_rfc3339_micros(now).to_string(),
+        duration_ns: 0,
+    }
+}

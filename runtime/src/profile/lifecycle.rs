@@ -1,0 +1,103 @@
+//! Which profile records, and every way in which one starts and ends.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, Once, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use super::builder::Options;
+use super::session::{Ending, Session};
+use super::{Profile, launch};
+use crate::error::Error;
+use crate::platform::{self, hidden, is_forked, is_hidden, lock, say};
+use crate::record::{self, State};
+use crate::sensor::Selection;
+
+/// An exit from a signal handler may have interrupted a thread that holds what the report needs.
+const EXIT_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Holds a session until its report is written, so that the exit hook waits for that.
+static CURRENT: RwLock<Option<Arc<Session>>> = RwLock::new(None);
+
+/// Held while a profile starts. True while the current one came from `JOULETRACE_OUT`.
+static IMPLICIT: Mutex<bool> = Mutex::new(false);
+
+pub(crate) fn current() -> Option<Arc<Session>> {
+    (!is_forked()).then(|| CURRENT.read().unwrap_or_else(PoisonError::into_inner).clone())?
+}
+
+/// Looks at `JOULETRACE_OUT`, once. Other threads wait here, so that none of their calls is lost.
+#[cold]
+pub(crate) fn start_from_env() -> bool {
+    if is_hidden() || is_forked() {
+        return false;
+    }
+    hidden(|| {
+        let mut implicit = lock(&IMPLICIT);
+        if let Some(path) = launch::out().filter(|_| record::state() == State::UNDECIDED)
+            && let Ok((options, selection)) = Profile::builder().path(path).check(false)
+        {
+            *implicit = true;
+            install(options, selection);
+        }
+        State::decide();
+        record::state() != State::OFF
+    })
+}
+
+pub(super) fn begin(options: Options, selection: Selection) -> Result<Arc<Session>, Error> {
+    let mut implicit = lock(&IMPLICIT);
+    if let Some(session) = current() {
+        if !std::mem::take(&mut *implicit) {
+            return Err(Error::AlreadyRecording);
+        }
+        end(&session, Ending::Normal).unwrap_or_else(say);
+    }
+    Ok(install(options, selection))
+}
+
+fn install(options: Options, selection: Selection) -> Arc<Session> {
+    extern "C" fn on_exit() {
+        let _ = catch_unwind(|| {
+            hidden(|| current().map(|session| end(&session, Ending::Exit).unwrap_or_else(say)))
+        });
+    }
+    static HOOK: Once = Once::new();
+    platform::watch_forks();
+    let session = Session::new(options, selection);
+    HOOK.call_once(|| platform::at_exit(on_exit));
+    *CURRENT.write().unwrap_or_else(PoisonError::into_inner) = Some(session.clone());
+    session.start();
+    session
+}
+
+/// Writes and prints the report, unless another thread has.
+pub(super) fn end(session: &Arc<Session>, ending: Ending) -> Result<(), Error> {
+    let at = session.stop(ending);
+    let outcome = on_own_thread(ending, {
+        let session = session.clone();
+        move || session.conclude(at, ending)
+    });
+    let written = outcome.flatten().map(|written| {
+        session.print(written.is_ok());
+        written
+    });
+    let mut current = CURRENT.write().unwrap_or_else(PoisonError::into_inner);
+    current.take_if(|current| Arc::ptr_eq(current, session));
+    written.unwrap_or(Ok(()))
+}
+
+/// The caller may have little stack, no thread-locals left, or a signal that a full disk would raise.
+fn on_own_thread<T: Send + 'static>(ending: Ending, work: impl Fn() -> T + Clone + Send + 'static) -> Option<T> {
+    let Ok(thread) = platform::spawn("jouletrace-end", work.clone()) else {
+        return catch_unwind(AssertUnwindSafe(work)).ok();
+    };
+    let deadline = Instant::now() + EXIT_PATIENCE;
+    while ending == Ending::Exit && !thread.is_finished() {
+        if Instant::now() > deadline {
+            say("gave up on the final report; the last checkpoint stands");
+            return None;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    thread.join().ok()
+}

@@ -1,0 +1,145 @@
+//! One meter's books, and its entry in the report.
+
+use std::collections::BTreeMap;
+
+use crate::clock::Nanos;
+use crate::energy::{Attribution, Hardware, Ledger};
+use crate::report::{self, MeterStatus, Sample, System};
+use crate::sensor::{Health, MeterInfo, MeterKind, MeterUpdate};
+use crate::thinned::Thinned;
+
+/// Every sample of a 20 ms sensor for 80 s, and under a megabyte of JSON a meter.
+const POWER_SAMPLES: usize = 4096;
+const TELEMETRY_SAMPLES: usize = 512;
+
+#[derive(Clone)]
+pub(super) struct MeterBook {
+    pub(super) ledger: Ledger,
+    pub(super) record: MeterRecord,
+}
+
+#[derive(Clone)]
+pub(super) struct MeterRecord {
+    pub(super) info: MeterInfo,
+    /// By name and unit.
+    series: BTreeMap<(&'static str, &'static str), Thinned>,
+}
+
+/// A meter with its energy split up, if it gave any.
+pub(super) struct MeterAccount {
+    pub(super) record: MeterRecord,
+    pub(super) energy: Option<Attribution>,
+}
+
+impl MeterBook {
+    pub(super) fn new(info: MeterInfo, start: Nanos) -> Self {
+        Self { ledger: Ledger::new(start, Hardware::default()), record: MeterRecord { info, series: BTreeMap::new() } }
+    }
+
+    /// A meter that was never there needs no slices.
+    pub(super) fn is_in_use(&self) -> bool {
+        !matches!(self.record.info.health, Health::Unavailable(_)) || !self.record.series.is_empty()
+    }
+
+    pub(super) fn update(&mut self, update: MeterUpdate, idle_w: Option<f64>, start: Nanos) {
+        let MeterUpdate { info, samples, telemetry, .. } = update;
+        let modelled = info.kind == MeterKind::Model;
+        self.ledger.set_hardware(Hardware { power_limit_w: info.power_limit_w, idle_w, modelled });
+        self.ledger.add_samples(&samples);
+        let series = &mut self.record.series;
+        for sample in samples.iter().filter(|sample| sample.end >= start && sample.watts.is_finite()) {
+            let power = series.entry(("power", "W")).or_insert_with(|| Thinned::averaging(POWER_SAMPLES));
+            power.push(sample.end, sample.watts.into());
+        }
+        for reading in telemetry {
+            let values = series.entry((reading.name, reading.unit)).or_insert_with(|| Thinned::picking(TELEMETRY_SAMPLES));
+            values.push(reading.at, reading.value);
+        }
+        self.record.info = info;
+    }
+}
+
+impl MeterAccount {
+    pub(super) fn id(&self) -> &str {
+        &self.record.info.id
+    }
+
+    /// Why the meter gave less than it should, if it did.
+    pub(super) fn reason(&self) -> Option<&str> {
+        match (&self.record.info.health, &self.energy) {
+            (Health::Partial(reason) | Health::Unavailable(reason), _) => Some(reason),
+            (_, Some(_)) => None,
+            (Health::Opening, None) => Some(
+                "its driver had not answered yet; record for longer, and on an NVIDIA board turn persistence mode on (`nvidia-smi -pm 1`)",
+            ),
+            (Health::Ok, None) => Some(
+                "the profile ended before the meter's first sample; record for longer, and drop the profile before the process exits",
+            ),
+        }
+    }
+
+    pub(super) fn to_report(&self) -> report::Meter {
+        let (info, energy) = (&self.record.info, self.energy.as_ref());
+        let kind = match info.kind {
+            MeterKind::Nvml => "nvml",
+            MeterKind::Rapl => "rapl",
+            MeterKind::Model => "model",
+            MeterKind::Custom => "custom",
+        };
+        let status = match (energy, self.reason()) {
+            (None, _) => MeterStatus::Unavailable,
+            (Some(_), Some(_)) => MeterStatus::Partial,
+            (Some(_), None) => MeterStatus::Ok,
+        };
+        report::Meter {
+            id: info.id.clone(),
+            key: info.key.clone(),
+            kind: kind.to_owned(),
+            name: info.name.clone(),
+            driver: info.driver.clone(),
+            power_limit_w: info.power_limit_w,
+            status,
+            reason: self.reason().map(str::to_owned),
+            total_j: energy.map(|energy| energy.total_j),
+            outside_j: energy.map(|energy| energy.outside_j),
+            repeats_j: energy.map(|energy| energy.repeats_j),
+            idle_w: energy.and_then(|energy| energy.idle_w),
+        }
+    }
+
+    pub(super) fn samples(&self, start: Nanos, end: Nanos) -> impl Iterator<Item = Sample> {
+        let series = self.record.series.iter();
+        series.flat_map(move |(&(name, unit), series)| samples(Some(self.id()), name, unit, series, start, end))
+    }
+}
+
+/// A reading just outside the profile is moved to its edge, so that a short one has some.
+pub(super) fn samples(meter: Option<&str>, name: &str, unit: &str, series: &Thinned, start: Nanos, end: Nanos) -> Vec<Sample> {
+    let points = series.points();
+    let count = points.partition_point(|&(at, _)| at < end) + 1;
+    let sample = |&(at, value): &(Nanos, _)| Sample {
+        meter: meter.map(str::to_owned),
+        name: name.to_owned(),
+        t_ns: at.min(end).saturating_sub(start),
+        value,
+        unit: unit.to_owned(),
+    };
+    points.iter().take(count).map(sample).collect()
+}
+
+/// Sums the boards and the CPU. The model stands in for a missing `cpu`. A meter of the user's own
+/// may cover any of these, so it counts only if it is alone.
+pub(super) fn system(meters: &[MeterAccount]) -> Option<System> {
+    let working = || meters.iter().filter_map(|meter| Some((&meter.record.info, meter.energy.as_ref()?)));
+    let parts: Vec<_> = working()
+        .filter(|(info, _)| match info.kind {
+            MeterKind::Nvml | MeterKind::Rapl => true,
+            MeterKind::Model => working().all(|(other, _)| other.kind != MeterKind::Rapl),
+            MeterKind::Custom => working().count() == 1,
+        })
+        .collect();
+    (!parts.is_empty()).then(|| System {
+        total_j: parts.iter().map(|(_, energy)| energy.total_j).sum(),
+        parts: parts.iter().map(|(info, _)| info.id.clone()).collect(),
+    })
+}

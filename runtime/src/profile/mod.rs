@@ -1,0 +1,110 @@
+//! Ties the recorder, the sensors and the estimator into one profile.
+
+mod assemble;
+mod books;
+mod builder;
+mod claims;
+mod destination;
+mod device;
+mod doubts;
+mod energies;
+mod launch;
+mod lifecycle;
+mod meters;
+mod session;
+mod slices;
+mod times;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use self::builder::ProfileBuilder;
+pub(crate) use self::lifecycle::{current, start_from_env};
+pub(crate) use self::session::Session;
+use self::session::Ending;
+use crate::error::Error;
+use crate::platform::{hidden, is_forked, say};
+use crate::report::Report;
+
+/// Records every measured call, on all threads, until it is dropped or finished.
+///
+/// Dropping it writes the report as JSON and prints a short tree to stderr. The report is also
+/// written if the program exits with the profile still alive, and a checkpoint every five seconds.
+///
+/// ```no_run
+/// let _profile = jouletrace::Profile::start("profile.json");
+/// ```
+#[derive(Debug)]
+#[must_use = "a profile ends when it is dropped; keep it with `let _profile = …`"]
+pub struct Profile(Handle);
+
+/// Takes snapshots of a [`Profile`] from any thread.
+#[derive(Clone, Debug)]
+pub struct Handle(Option<Arc<Session>>);
+
+impl Profile {
+    /// Starts recording, to write the report to `path`, in which `{pid}`, `{host}` and `{rank}` expand.
+    ///
+    /// It never panics. A destination that cannot be written, or a malformed `JOULETRACE_*`
+    /// variable, gets a warning on stderr. So does a second profile, which then records nothing.
+    pub fn start(path: impl AsRef<Path>) -> Self {
+        hidden(|| {
+            let started = Self::builder().path(path).launch(false);
+            let started = started.inspect_err(|error| say(format_args!("this profile records nothing: {error}")));
+            Self(Handle(started.ok()))
+        })
+    }
+
+    /// A profile with options, whose start returns errors.
+    pub fn builder() -> ProfileBuilder {
+        ProfileBuilder::default()
+    }
+
+    /// A handle for snapshots, which may outlive the profile.
+    pub fn handle(&self) -> Handle {
+        self.0.clone()
+    }
+
+    /// Ends the profile as dropping it does, and returns the report.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written, or this profile recorded nothing because another did. After a
+    /// failed write, a [`Handle`] still gives the whole report.
+    pub fn finish(mut self) -> Result<Report, Error> {
+        let session = self.take_session()?;
+        hidden(|| lifecycle::end(&session, Ending::Normal).map(|()| session.snapshot()))
+    }
+
+    fn take_session(&mut self) -> Result<Arc<Session>, Error> {
+        let session = self.0.0.take();
+        if is_forked() {
+            // Its destructors would wait for threads that only the parent has.
+            std::mem::forget(session);
+            return Err(Error::Forked);
+        }
+        session.ok_or(Error::AlreadyRecording)
+    }
+}
+
+impl Drop for Profile {
+    fn drop(&mut self) {
+        if let Ok(session) = self.take_session() {
+            hidden(move || lifecycle::end(&session, Ending::Normal).unwrap_or_else(say));
+        }
+    }
+}
+
+impl Handle {
+    /// The report so far, with `complete` false; or the final one, once the profile has ended.
+    ///
+    /// Running calls count with what they have used until now. For a profile that records nothing,
+    /// the report is empty and has a warning.
+    pub fn snapshot(&self) -> Report {
+        hidden(|| match &self.0 {
+            _ if is_forked() => assemble::empty(&Error::Forked),
+            Some(session) => session.snapshot(),
+            None => assemble::empty(&Error::AlreadyRecording),
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! A node's times, in the report's units.
+
+use crate::clock::Nanos;
+use crate::record::Durations;
+use crate::report::Timing;
+use crate::unit::Unit;
+
+/// Times in nanoseconds.
+pub(super) struct Times<'a> {
+    pub(super) total: f64,
+    pub(super) own: f64,
+    pub(super) durations: &'a Durations,
+    /// The durations of the logged calls. If that is all of them, the quantiles are exact.
+    pub(super) logged: Vec<Nanos>,
+}
+
+impl Times<'_> {
+    pub(super) fn in_unit(mut self, unit: Unit) -> Timing {
+        let (scale, durations) = (unit.nanos().unwrap_or(1.0), self.durations);
+        self.logged.sort_unstable();
+        let stat = |nanos: f64| (durations.count > 0).then_some(nanos / scale);
+        let (median, p99) = match self.logged.len() {
+            n if n > 0 && n as u64 == durations.count => {
+                let middle = (self.logged[(n - 1) / 2] + self.logged[n / 2]) as f64 / 2.0;
+                (middle, self.logged[(n * 99).div_ceil(100) - 1] as f64)
+            }
+            _ => (durations.quantile(0.5), durations.quantile(0.99)),
+        };
+        Timing {
+            value: Some(self.total / scale),
+            unit: unit.to_string(),
+            self_value: Some(self.own.min(self.total) / scale),
+            min: stat(durations.min as f64),
+            median: stat(median),
+            mean: stat(durations.mean),
+            p99: stat(p99),
+            max: stat(durations.max as f64),
+            stdev: stat(durations.stdev()),
+            reason: None,
+        }
+    }
+}
+
+pub(super) fn unknown(unit: Unit, reason: String) -> Timing {
+    Timing { unit: unit.to_string(), reason: Some(reason), ..Timing::default() }
+}

@@ -1,0 +1,120 @@
+//! The extra runs of a `precise` function's first call.
+
+use std::sync::Arc;
+
+use crate::call::{Call, Wait};
+use crate::clock::{self, Nanos};
+use crate::parent::{Adopted, Parent, Wrapped};
+use crate::platform::{hidden, is_forked};
+use crate::precise::{Precise, Series};
+use crate::profile::{self, Session};
+use crate::record::{self, NodeId, Pause, with_recorder};
+use crate::sensor::cuda::Problem;
+use crate::site::Site;
+
+/// Inert unless the call is its path's first. Dropping it early leaves no figure.
+pub(crate) struct Repeats {
+    active: Option<Box<Active>>,
+    muted: Parent,
+}
+
+struct Active {
+    session: Arc<Session>,
+    site: &'static Site,
+    node: NodeId,
+    wait: Wait,
+    gpu: Option<u8>,
+    series: Series,
+    run_start: Nanos,
+    _pause: Unpause,
+}
+
+struct Unpause(Option<Pause>);
+
+impl Drop for Unpause {
+    fn drop(&mut self) {
+        with_recorder(|recorder| self.0.take().map(|pause| recorder.unpause(pause)));
+    }
+}
+
+impl Call {
+    pub(crate) fn repeats(&mut self, precise: Precise) -> Repeats {
+        self.start_repeats(&precise).unwrap_or(Repeats { active: None, muted: Parent(None) })
+    }
+
+    fn start_repeats(&mut self, precise: &Precise) -> Option<Repeats> {
+        let (site, gpu) = (self.site?, self.gpu);
+        let (node, variant) = with_recorder(|recorder| {
+            let variant = self.variant(recorder.state(), None);
+            Some((recorder.claim_first_call(site, variant)?, variant))
+        })?;
+        let session = profile::current().filter(|session| session.repeats())?;
+        let wait = self.wait.unwrap_or(Wait::Cuda);
+        // Work queued earlier is not the repeats'. And repeats during a capture would join the user's graph.
+        if wait.wait(&session, gpu) == Some(Problem::Capturing) {
+            with_recorder(|recorder| recorder.yield_first_call(site, variant));
+            return None;
+        }
+        let pause = with_recorder(|recorder| recorder.pause(gpu))?;
+        let (muted, _pause) = (Parent(Some(pause.muted())), Unpause(Some(pause)));
+        self.wait = Some(wait);
+        hidden(|| {
+            session.announce_repeats(site, precise);
+            let series = Series::start(precise, gpu.map(u32::from));
+            let series = series.inspect_err(|error| session.repeats_failed(site, error)).ok()?;
+            let active = Active { session, site, node, wait, gpu, series, run_start: 0, _pause };
+            Some(Repeats { active: Some(Box::new(active)), muted })
+        })
+    }
+}
+
+impl Repeats {
+    /// Whether to do one more extra run. When it turns false, the figure is booked.
+    pub(crate) fn again(&mut self) -> bool {
+        let Some(active) = self.active() else { return false };
+        let is_on = record::state() == active.session.state();
+        if is_on && !hidden(|| active.series.is_done()) {
+            return true;
+        }
+        if let Some(active) = self.active.take().filter(|_| is_on) {
+            let Active { session, node, series, _pause, .. } = *active;
+            hidden(|| session.add_precise(node, series.finish()));
+        }
+        false
+    }
+
+    fn active(&mut self) -> Option<&mut Active> {
+        if is_forked() {
+            std::mem::forget(self.active.take());
+        }
+        self.active.as_deref_mut()
+    }
+
+    /// Leaves measured calls unrecorded until the guard drops.
+    pub(crate) fn hide(&self) -> Adopted {
+        self.muted.adopt()
+    }
+
+    pub(crate) fn hide_future<F: Future>(&self, future: F) -> Wrapped<F> {
+        self.muted.wrapped(future)
+    }
+
+    pub(crate) fn start_run(&mut self) {
+        if let Some(active) = self.active() {
+            active.run_start = clock::now();
+        }
+    }
+
+    pub(crate) fn end_run(&mut self) {
+        let Some(active) = self.active() else { return };
+        let problem = active.wait.wait(&active.session, active.gpu);
+        let end = clock::now();
+        hidden(|| match problem {
+            None => active.series.add_run(active.run_start, end),
+            Some(problem) => active.session.repeats_failed(active.site, &problem),
+        });
+        if problem.is_some() {
+            self.active = None;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Figures and names as people read them.
+
+/// Three significant digits.
+pub(super) fn digits(value: f64) -> String {
+    let decimals = match value.abs() {
+        0.0 | 99.95.. => 0,
+        9.995.. => 1,
+        0.9995.. => 2,
+        _ => return format!("{value:.*}", (2.0 - value.abs().log10().floor()).min(9.0) as usize),
+    };
+    format!("{value:.decimals$}")
+}
+
+/// With an SI prefix: `1.25 mJ`.
+pub(super) fn scaled(value: f64, unit: &str) -> String {
+    const PREFIXES: [&str; 9] = ["n", "µ", "m", "", "k", "M", "G", "T", "P"];
+    let step = if value == 0.0 { 0.0 } else { ((value.abs() / 0.9995).log10() / 3.0).floor().clamp(-3.0, 5.0) };
+    format!("{} {}{unit}", digits(value / 1000_f64.powf(step)), PREFIXES[(step + 3.0) as usize])
+}
+
+pub(super) fn seconds(value: f64) -> String {
+    if value < 1.0 { scaled(value, "s") } else { format!("{} s", digits(value)) }
+}
+
+/// With thousands separators.
+pub(super) fn whole(value: u64) -> String {
+    match value / 1000 {
+        0 => value.to_string(),
+        high => format!("{},{:03}", whole(high), value % 1000),
+    }
+}
+
+/// Users' text must not move the cursor or change the terminal's colours.
+pub(super) fn printable(text: &str) -> String {
+    text.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
+}
+
+/// Keeps the end of a long name, which says the most.
+pub(super) fn shortened(text: &str, most: usize) -> String {
+    let text = printable(text);
+    match text.chars().count().checked_sub(most) {
+        Some(excess @ 1..) => format!("…{}", text.chars().skip(excess + 1).collect::<String>()),
+        _ => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_have_three_digits_and_a_prefix() {
+        let shown = [0.0, 0.000_012_34, 0.999_96, 99.96, 1234.0].map(|joules| scaled(joules, "J"));
+        assert_eq!(shown, ["0 J", "12.3 µJ", "1.00 J", "100 J", "1.23 kJ"]);
+        assert_eq!([digits(0.012_34), seconds(4321.0), whole(1_002_003)], ["0.0123", "4321 s", "1,002,003"]);
+    }
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(shortened("a\x1b[2J\n", 40), "a\\u{1b}[2J\\n");
+    }
+}
