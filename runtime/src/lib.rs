@@ -1,20 +1,51 @@
 //! Time and GPU energy per function.
 
+mod call;
 mod clock;
 mod energy;
 mod error;
+mod figures;
 mod number;
+mod parent;
 mod platform;
 mod precise;
+mod profile;
+mod record;
+mod repeats;
 pub mod report;
+mod result_type;
+mod runs;
 mod sensor;
+mod site;
 mod stopwatch;
+mod thinned;
 mod unit;
+mod writers;
 
 pub use error::Error;
+pub use figures::{count, record, sample};
+#[cfg(not(jouletrace_off))]
+#[doc(inline)]
+pub use jouletrace_macros::{measure, scope};
+#[cfg(jouletrace_off)]
+#[doc(inline)]
+pub use jouletrace_macros::{measure_off as measure, scope_off as scope};
+pub use parent::Parent;
 pub use precise::{Conditions, DurationStats, Estimate, MeteredEnergy, Method, Precise, RunError};
+pub use profile::{Handle, Profile, ProfileBuilder};
 pub use report::Report;
 pub use sensor::cuda::GraphCapture;
 pub use sensor::{Reading, Sensor};
 pub use stopwatch::{Lap, PowerReading, Stopwatch};
 pub use unit::Unit;
+
+/// What the macros' output calls. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::call::{Call, Scope, enter, recording};
+    pub use crate::result_type::ResultType;
+    pub use crate::runs::Runs;
+    pub use crate::site::{Registered, Site};
+}

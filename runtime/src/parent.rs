@@ -36,7 +36,11 @@ impl Parent {
     #[inline]
     pub fn current() -> Self {
         let is_on = record::state() != State::OFF;
-        Self(is_on.then(|| with_recorder(|recorder| Some(recorder.carry()))).flatten())
+        Self(
+            is_on
+                .then(|| with_recorder(|recorder| Some(recorder.carry())))
+                .flatten(),
+        )
     }
 
     /// Runs `work`, with its measured calls as children of this parent.
@@ -52,20 +56,24 @@ impl Parent {
     }
 
     pub(crate) fn wrapped<F>(&self, inner: F) -> Wrapped<F> {
-        Wrapped { inner: Some(inner), parent: self.clone() }
+        Wrapped {
+            inner: Some(inner),
+            parent: self.clone(),
+        }
     }
 
     #[inline]
     pub(crate) fn adopt(&self) -> Adopted {
         let parent = self.0.as_ref().filter(|_| record::state() != State::OFF);
-        let serial = parent.and_then(|parent| with_recorder(|recorder| recorder.adopt(parent.clone())));
+        let serial =
+            parent.and_then(|parent| with_recorder(|recorder| recorder.adopt(parent.clone())));
         Adopted(serial, PhantomData)
     }
 }
 
 /// Keeps a parent current on this thread until dropped.
 #[must_use]
-pub struct Adopted(Option<Serial>, PhantomData<*const ()>);
+pub(crate) struct Adopted(Option<Serial>, PhantomData<*const ()>);
 
 impl Drop for Adopted {
     #[inline]

@@ -39,7 +39,10 @@ impl Drop for Unpause {
 
 impl Call {
     pub(crate) fn repeats(&mut self, precise: Precise) -> Repeats {
-        self.start_repeats(&precise).unwrap_or(Repeats { active: None, muted: Parent(None) })
+        self.start_repeats(&precise).unwrap_or(Repeats {
+            active: None,
+            muted: Parent(None),
+        })
     }
 
     fn start_repeats(&mut self, precise: &Precise) -> Option<Repeats> {
@@ -59,11 +62,29 @@ impl Call {
         let (muted, _pause) = (Parent(Some(pause.muted())), Unpause(Some(pause)));
         self.wait = Some(wait);
         hidden(|| {
-            session.announce_repeats(site, precise);
+            let [least, most] = precise.limits_ms().map(|ms| ms as f64 / 1e3);
+            let name = site.name();
+            session.notify(format_args!(
+                "repeating {name} for {least} to {most} s (JOULETRACE_PRECISE=0 skips this)"
+            ));
             let series = Series::start(precise, gpu.map(u32::from));
-            let series = series.inspect_err(|error| session.repeats_failed(site, error)).ok()?;
-            let active = Active { session, site, node, wait, gpu, series, run_start: 0, _pause };
-            Some(Repeats { active: Some(Box::new(active)), muted })
+            let series = series
+                .inspect_err(|error| session.repeats_failed(site, error))
+                .ok()?;
+            let active = Active {
+                session,
+                site,
+                node,
+                wait,
+                gpu,
+                series,
+                run_start: 0,
+                _pause,
+            };
+            Some(Repeats {
+                active: Some(Box::new(active)),
+                muted,
+            })
         })
     }
 }
@@ -71,14 +92,23 @@ impl Call {
 impl Repeats {
     /// Whether to do one more extra run. When it turns false, the figure is booked.
     pub(crate) fn again(&mut self) -> bool {
-        let Some(active) = self.active() else { return false };
+        let Some(active) = self.active() else {
+            return false;
+        };
         let is_on = record::state() == active.session.state();
         if is_on && !hidden(|| active.series.is_done()) {
             return true;
         }
         if let Some(active) = self.active.take().filter(|_| is_on) {
-            let Active { session, node, series, _pause, .. } = *active;
-            hidden(|| session.add_precise(node, series.finish()));
+            let Active {
+                session,
+                site,
+                node,
+                series,
+                _pause,
+                ..
+            } = *active;
+            hidden(|| session.add_precise(node, series.finish().to_report(session.unit_of(site))));
         }
         false
     }

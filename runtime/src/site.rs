@@ -30,28 +30,51 @@ inventory::collect!(Registered);
 #[allow(missing_docs, reason = "called only by generated code")]
 impl Site {
     pub const fn function(marker: fn() -> &'static str, file: &'static str, line: u32) -> Self {
-        Self { name: Name::Marker(marker), ..Self::named("", file, line) }
+        Self {
+            name: Name::Marker(marker),
+            ..Self::named("", file, line)
+        }
     }
 
     pub const fn named(name: &'static str, file: &'static str, line: u32) -> Self {
         let name = Name::Given(name);
-        Self { name, file, line, energy: false, polled: false, waits: false, unit: None }
+        Self {
+            name,
+            file,
+            line,
+            energy: false,
+            polled: false,
+            waits: false,
+            unit: None,
+        }
     }
 
     pub const fn energy(self) -> Self {
-        Self { energy: true, ..self }
+        Self {
+            energy: true,
+            ..self
+        }
     }
 
     pub const fn polled(self) -> Self {
-        Self { polled: true, ..self.energy() }
+        Self {
+            polled: true,
+            ..self.energy()
+        }
     }
 
     pub const fn waits(self) -> Self {
-        Self { waits: true, ..self }
+        Self {
+            waits: true,
+            ..self
+        }
     }
 
     pub const fn unit(self, unit: Unit) -> Self {
-        Self { unit: Some(unit), ..self }
+        Self {
+            unit: Some(unit),
+            ..self
+        }
     }
 }
 
@@ -75,8 +98,12 @@ impl Site {
 }
 
 fn function_name(marker: &str) -> String {
-    let function = marker.rsplit_once("::").map_or(marker, |(function, _)| function);
-    let mut name = function.replace("::{{closure}}", "").replace("::{{constant}}", "");
+    let function = marker
+        .rsplit_once("::")
+        .map_or(marker, |(function, _)| function);
+    let mut name = function
+        .replace("::{{closure}}", "")
+        .replace("::{{constant}}", "");
     if let Some(qualified) = without_impl_module(&name) {
         name = qualified;
     }
@@ -112,7 +139,10 @@ mod tests {
             ("app::f::M", "app::f"),
             ("app::f::{{closure}}::M", "app::f"),
             ("app::Model<'_, _>::step::M", "app::Model::step"),
-            ("<app::A<_> as app::T<u8>>::f::M", "<app::A as app::T<u8>>::f"),
+            (
+                "<app::A<_> as app::T<u8>>::f::M",
+                "<app::A as app::T<u8>>::f",
+            ),
             ("app::b::<impl app::A<_>>::f::M", "app::A::f"),
             ("app::b::<impl app::T for u32>::f::M", "<u32 as app::T>::f"),
             ("app::A<u8>::f::M", "app::A<u8>::f"),

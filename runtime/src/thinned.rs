@@ -18,17 +18,29 @@ impl Thinned {
     /// Keeps every n-th sample as it was given.
     pub(crate) fn picking(capacity: usize) -> Self {
         debug_assert!(capacity.is_multiple_of(2));
-        Self { points: Vec::new(), capacity, averages: false, stride: 1, filled: 1 }
+        Self {
+            points: Vec::new(),
+            capacity,
+            averages: false,
+            stride: 1,
+            filled: 1,
+        }
     }
 
     /// Keeps the mean of every n samples, as picking from a power trace would alias.
     pub(crate) fn averaging(capacity: usize) -> Self {
-        Self { averages: true, ..Self::picking(capacity) }
+        Self {
+            averages: true,
+            ..Self::picking(capacity)
+        }
     }
 
     pub(crate) fn push(&mut self, at: Nanos, value: Number) {
         if self.filled == self.stride && self.points.len() == self.capacity {
-            let halved = self.points.chunks(2).map(|pair| self.blend(pair[0], pair[1], 0.5));
+            let halved = self
+                .points
+                .chunks(2)
+                .map(|pair| self.blend(pair[0], pair[1], 0.5));
             self.points = halved.collect();
             self.stride *= 2;
             self.filled = self.stride;
@@ -38,13 +50,18 @@ impl Thinned {
             self.filled = 1;
         } else if let Some(last) = self.points.pop() {
             self.filled += 1;
-            self.points.push(self.blend(last, (at, value), 1.0 / self.filled as f64));
+            self.points
+                .push(self.blend(last, (at, value), 1.0 / self.filled as f64));
         }
     }
 
     fn blend(&self, old: (Nanos, Number), new: (Nanos, Number), weight: f64) -> (Nanos, Number) {
         let (from, to) = (old.1.as_f64(), new.1.as_f64());
-        if self.averages { (new.0, Number::Float(from + (to - from) * weight)) } else { old }
+        if self.averages {
+            (new.0, Number::Float(from + (to - from) * weight))
+        } else {
+            old
+        }
     }
 
     pub(crate) fn points(&self) -> &[(Nanos, Number)] {
@@ -64,7 +81,10 @@ mod tests {
     fn picked_samples_stay_exact_and_even() {
         let mut series = Thinned::picking(8);
         (0..100).for_each(|i| series.push(i, (u64::MAX - i).into()));
-        let expected: Vec<_> = (0..100).step_by(16).map(|i| (i, (u64::MAX - i).into())).collect();
+        let expected: Vec<_> = (0..100)
+            .step_by(16)
+            .map(|i| (i, (u64::MAX - i).into()))
+            .collect();
         assert_eq!(series.points(), expected);
     }
 
@@ -73,6 +93,11 @@ mod tests {
         let mut series = Thinned::averaging(8);
         (0..1000).for_each(|i| series.push(i, (i % 2 * 200).into()));
         assert!(series.points().len() <= 8);
-        assert!(series.points().iter().all(|(_, watts)| (watts.as_f64() - 100.0).abs() < 1e-9));
+        assert!(
+            series
+                .points()
+                .iter()
+                .all(|(_, watts)| (watts.as_f64() - 100.0).abs() < 1e-9)
+        );
     }
 }

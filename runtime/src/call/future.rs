@@ -48,8 +48,15 @@ impl Call {
     /// Measures `inner` from its first poll.
     #[inline]
     pub fn future<F: Future>(self, inner: F) -> Measured<F> {
-        let stage = if self.site.is_some() { Stage::Unpolled(self) } else { Stage::Unrecorded };
-        Measured { inner: Some(inner), stage }
+        let stage = if self.site.is_some() {
+            Stage::Unpolled(self)
+        } else {
+            Stage::Unrecorded
+        };
+        Measured {
+            inner: Some(inner),
+            stage,
+        }
     }
 }
 
@@ -60,7 +67,11 @@ impl<F: Future> Future for Measured<F> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
         let inner = this.inner.as_pin_mut().expect("emptied only on drop");
-        let running = if matches!(this.stage, Stage::Unrecorded) { None } else { this.stage.run() };
+        let running = if matches!(this.stage, Stage::Unrecorded) {
+            None
+        } else {
+            this.stage.run()
+        };
         let _polling = running.as_ref().map(|_| Polling::of(&*inner));
         let poll = inner.poll(context);
         if let (Some(running), Poll::Pending) = (running, &poll) {
@@ -76,14 +87,27 @@ impl Stage {
         match mem::replace(self, Self::Unrecorded) {
             Self::Unpolled(call) => {
                 let (serial, exit) = call.begin(false)?;
-                let frame = OnStack(Resumed { call: serial, parent: None });
-                Some(Running { exit, frame, polled: call.site.is_some_and(|site| site.polled) })
+                let frame = OnStack(Resumed {
+                    call: serial,
+                    parent: None,
+                });
+                Some(Running {
+                    exit,
+                    frame,
+                    polled: call.site.is_some_and(|site| site.polled),
+                })
             }
             Self::Pending { call, exit } if call.state() == record::state() => {
                 let (polled, mut call) = (call.is_polled(), Some(call));
                 let resumed = with_recorder(|recorder| recorder.resume(call.take()?));
                 match (resumed, call) {
-                    (Some(resumed), _) => return Some(Running { exit, frame: OnStack(resumed), polled }),
+                    (Some(resumed), _) => {
+                        return Some(Running {
+                            exit,
+                            frame: OnStack(resumed),
+                            polled,
+                        });
+                    }
                     // Polled from inside the recorder's own work: a later poll will see it again.
                     (None, Some(call)) => *self = Self::Pending { call, exit },
                     (None, None) => {}
@@ -97,7 +121,11 @@ impl Stage {
 
 impl Running {
     fn suspend(self) -> Stage {
-        let Self { exit, frame, polled } = self;
+        let Self {
+            exit,
+            frame,
+            polled,
+        } = self;
         let resumed = mem::ManuallyDrop::new(frame).0;
         match with_current(|recorder| recorder.suspend(resumed, polled)) {
             Some(call) => Stage::Pending { call, exit },

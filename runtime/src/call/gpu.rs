@@ -54,7 +54,9 @@ impl Wait {
     /// Gives the problem, which the report will warn of, if the GPU could not be waited for.
     pub(crate) fn wait(self, session: &Session, gpu: Option<u8>) -> Option<Problem> {
         hidden(|| match self {
-            Self::Cuda => cuda::wait(gpu.map(u32::from)).err().inspect(|&problem| session.warn_of(problem)),
+            Self::Cuda => cuda::wait(gpu.map(u32::from))
+                .err()
+                .inspect(|&problem| session.warn_of(problem)),
             Self::With(wait) => {
                 wait();
                 None
@@ -75,20 +77,37 @@ struct OnGpu {
 }
 
 impl Call {
-    pub(super) fn begin_on_gpu(&self, site: &'static Site, is_scope: bool) -> Option<(Serial, Exit)> {
+    pub(super) fn begin_on_gpu(
+        &self,
+        site: &'static Site,
+        is_scope: bool,
+    ) -> Option<(Serial, Exit)> {
         let state = with_recorder(|recorder| (!recorder.is_muted()).then(|| recorder.state()))?;
         let session = profile::current().filter(|session| session.state() == state)?;
         if let Some(wait) = self.wait {
             wait.wait(&session, self.gpu);
         }
-        let started = self.stream.map(|stream| hidden(|| session.timer.begin(stream, self.gpu.map(u32::from))));
-        let device = started.as_ref().and_then(|started| u8::try_from(started.as_ref().ok()?.gpu()).ok());
+        let started = self
+            .stream
+            .map(|stream| hidden(|| session.timer.begin(stream, self.gpu.map(u32::from))));
+        let device = started
+            .as_ref()
+            .and_then(|started| u8::try_from(started.as_ref().ok()?.gpu()).ok());
         let (serial, tag) = self.push(site, is_scope, device)?;
         let timed = started.and_then(|started| {
-            let started = started.inspect_err(|&problem| hidden(|| session.untimed(tag[0], problem)));
+            let started =
+                started.inspect_err(|&problem| hidden(|| session.untimed(tag[0], problem)));
             Some((started.ok()?, tag))
         });
-        Some((serial, Exit(Some(OnGpu { session, wait: self.wait, gpu: self.gpu, timed }))))
+        Some((
+            serial,
+            Exit(Some(OnGpu {
+                session,
+                wait: self.wait,
+                gpu: self.gpu,
+                timed,
+            })),
+        ))
     }
 }
 
@@ -117,7 +136,12 @@ impl OnGpu {
             return std::mem::forget(self);
         }
         hidden(|| {
-            let Self { session, wait, gpu, timed } = self;
+            let Self {
+                session,
+                wait,
+                gpu,
+                timed,
+            } = self;
             if record::state() != session.state() {
                 return;
             }

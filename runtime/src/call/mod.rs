@@ -7,12 +7,10 @@ mod scope;
 use std::fmt::Display;
 use std::marker::PhantomData;
 
-pub use self::future::Measured;
-pub use self::gpu::RawStream;
 pub(crate) use self::gpu::Wait;
-pub use self::scope::Scope;
+use self::gpu::{Exit, RawStream};
 pub(crate) use self::scope::Polling;
-use self::gpu::Exit;
+pub use self::scope::Scope;
 use crate::profile;
 use crate::record::{self, Serial, State, Variant, with_current, with_recorder};
 use crate::site::Site;
@@ -31,21 +29,31 @@ fn decided() -> bool {
 /// Begins a call that has no options to evaluate.
 #[inline(always)]
 pub fn enter(site: &'static Site) -> Guard {
-    Guard::new(if record::state() == State::OFF { None } else { begin(site) })
+    Guard::new(if record::state() == State::OFF {
+        None
+    } else {
+        begin(site)
+    })
 }
 
 #[inline(never)]
 fn begin(site: &'static Site) -> Option<Serial> {
     decided().then_some(())?;
-    with_recorder(#[inline(always)] |recorder| recorder.enter(site, Variant::default()))
+    with_recorder(
+        #[inline(always)]
+        |recorder| recorder.enter(site, Variant::default()),
+    )
 }
 
 #[inline(never)]
 fn end(serial: Serial) {
-    with_current(#[inline(always)] |recorder| {
-        recorder.exit(serial);
-        Some(())
-    });
+    with_current(
+        #[inline(always)]
+        |recorder| {
+            recorder.exit(serial);
+            Some(())
+        },
+    );
 }
 
 /// Ends a call when dropped, on the thread that began it.
@@ -91,12 +99,21 @@ pub struct Call {
 impl Call {
     #[inline]
     pub fn new(site: &'static Site) -> Self {
-        Self { site: Some(site), ..Self::off() }
+        Self {
+            site: Some(site),
+            ..Self::off()
+        }
     }
 
     #[inline]
     pub fn off() -> Self {
-        Self { site: None, label: None, gpu: None, wait: None, stream: None }
+        Self {
+            site: None,
+            label: None,
+            gpu: None,
+            wait: None,
+            stream: None,
+        }
     }
 
     #[inline]
@@ -113,17 +130,26 @@ impl Call {
     #[inline]
     pub fn gpu(self, ordinal: impl TryInto<u32>) -> Self {
         let ordinal = ordinal.try_into().ok().and_then(|n| u8::try_from(n).ok());
-        Self { gpu: Some(ordinal.unwrap_or(u8::MAX)), ..self }
+        Self {
+            gpu: Some(ordinal.unwrap_or(u8::MAX)),
+            ..self
+        }
     }
 
     #[inline]
     pub fn sync(self) -> Self {
-        Self { wait: Some(Wait::Cuda), ..self }
+        Self {
+            wait: Some(Wait::Cuda),
+            ..self
+        }
     }
 
     #[inline]
     pub fn sync_with(self, wait: fn()) -> Self {
-        Self { wait: Some(Wait::With(wait)), ..self }
+        Self {
+            wait: Some(Wait::With(wait)),
+            ..self
+        }
     }
 
     #[inline]
@@ -133,20 +159,33 @@ impl Call {
 
     #[inline]
     pub fn gpu_time_on(self, stream: impl RawStream) -> Self {
-        Self { stream: Some(stream.address()), ..self }
+        Self {
+            stream: Some(stream.address()),
+            ..self
+        }
     }
 
     #[inline]
     pub fn enter(self) -> CallGuard {
         let (serial, exit) = self.begin(false).unzip();
-        CallGuard { _exit: exit.unwrap_or_default(), _guard: Guard::new(serial) }
+        CallGuard {
+            _exit: exit.unwrap_or_default(),
+            _guard: Guard::new(serial),
+        }
     }
 }
 
 impl Call {
     pub(crate) fn variant(&self, state: State, device: Option<u8>) -> Variant {
-        let label = self.label.filter(|label| label.0 == state).map_or(0, |label| label.1);
-        Variant { label, gpu: self.gpu, device }
+        let label = self
+            .label
+            .filter(|label| label.0 == state)
+            .map_or(0, |label| label.1);
+        Variant {
+            label,
+            gpu: self.gpu,
+            device,
+        }
     }
 
     #[inline]
@@ -161,7 +200,12 @@ impl Call {
 
     /// Gives the call's place and log index too.
     #[inline(never)]
-    fn push(&self, site: &'static Site, is_scope: bool, device: Option<u8>) -> Option<(Serial, [u32; 2])> {
+    fn push(
+        &self,
+        site: &'static Site,
+        is_scope: bool,
+        device: Option<u8>,
+    ) -> Option<(Serial, [u32; 2])> {
         with_recorder(|recorder| {
             let variant = self.variant(recorder.state(), device);
             let serial = match is_scope {

@@ -102,6 +102,14 @@ impl Precise {
         self
     }
 
+    /// `min_ms` and `max_ms`.
+    pub(crate) fn limits_ms(&self) -> [u64; 2] {
+        [
+            self.min_ms,
+            self.max_ms.unwrap_or(self.min_ms.saturating_mul(10)),
+        ]
+    }
+
     /// Checks the options, without touching a meter.
     pub fn validate(&self) -> Result<(), Error> {
         if self.min_ms == 0 {

@@ -12,7 +12,8 @@ use crate::clock::Nanos;
 use crate::error::Error;
 use crate::record::{Key, Limit, NodeId, NodeSummary, Summary, Total};
 use crate::report::{
-    self, Count, Energy, Fold, LoggedCall, Measurement, Node, Process, Recorded, Report, Timing, Warning,
+    self, Count, Energy, Fold, LoggedCall, Measurement, Node, Process, Recorded, Report, Timing,
+    Warning,
 };
 use crate::sensor::cuda::Problem;
 use crate::unit::Unit;
@@ -31,24 +32,46 @@ pub(super) struct Parts {
 
 /// The report of a profile that records nothing.
 pub(super) fn empty(why: &Error) -> Report {
-    Report { warnings: vec![Warning::new("not_recording", why)], ..blank(launch::process(launch::rank())) }
+    Report {
+        warnings: vec![Warning::new("not_recording", why)],
+        ..blank(launch::process(launch::rank()))
+    }
 }
 
 fn blank(process: Process) -> Report {
     let (meters, system, roots, never_called, samples, warnings) = Default::default();
     let (format, version) = (report::FORMAT.to_owned(), report::VERSION);
-    Report { format, version, complete: false, process, meters, system, roots, never_called, samples, warnings }
+    Report {
+        format,
+        version,
+        complete: false,
+        process,
+        meters,
+        system,
+        roots,
+        never_called,
+        samples,
+        warnings,
+    }
 }
 
 impl Parts {
     pub(super) fn assemble(self) -> Report {
         let (start, end, meters) = (self.start, self.accounts.end, &self.accounts.meters);
-        let mut samples: Vec<_> = meters.iter().flat_map(|meter| meter.samples(start, end)).collect();
+        let mut samples: Vec<_> = meters
+            .iter()
+            .flat_map(|meter| meter.samples(start, end))
+            .collect();
         for (name, unit, series) in &self.summary.samples {
             samples.extend(meters::samples(None, name, unit, series, start, end));
         }
         samples.sort_by_key(|sample| sample.t_ns);
-        let never_called: BTreeSet<_> = self.summary.never_called.iter().map(|site| site.name()).collect();
+        let never_called: BTreeSet<_> = self
+            .summary
+            .never_called
+            .iter()
+            .map(|site| site.name())
+            .collect();
         Report {
             complete: self.ending.is_some(),
             meters: meters.iter().map(|meter| meter.to_report()).collect(),
@@ -57,16 +80,28 @@ impl Parts {
             never_called: never_called.into_iter().collect(),
             samples,
             warnings: self.warnings(),
-            ..blank(Process { duration_ns: end.saturating_sub(start), ..self.process.clone() })
+            ..blank(Process {
+                duration_ns: end.saturating_sub(start),
+                ..self.process.clone()
+            })
         }
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let problems = self.remarks.problems.iter().map(|problem| Warning::new(problem.code(), problem));
+        let problems = self
+            .remarks
+            .problems
+            .iter()
+            .map(|problem| Warning::new(problem.code(), problem));
         let mut warnings = self.remarks.warnings.clone();
         warnings.extend(problems.filter(|warning| !self.accounts.warnings.contains(warning)));
         warnings.extend_from_slice(&self.accounts.warnings);
-        warnings.extend(self.summary.notices.iter().map(|notice| Warning::new(notice.code(), notice)));
+        warnings.extend(
+            self.summary
+                .notices
+                .iter()
+                .map(|notice| Warning::new(notice.code(), notice)),
+        );
         warnings.extend(self.doubts());
         warnings
     }
@@ -74,8 +109,15 @@ impl Parts {
     /// Children come after their parents, so going backwards finishes them first.
     fn tree(&self) -> Vec<Node> {
         let places = &self.accounts.places;
-        let timed = places.iter().filter(|place| place.device.is_some()).map(|place| (place.node, None));
-        let untimed = self.remarks.untimed.iter().filter_map(|(&id, &problem)| Some((places.get(id as usize)?.node, Some(problem))));
+        let timed = places
+            .iter()
+            .filter(|place| place.device.is_some())
+            .map(|place| (place.node, None));
+        let untimed = self
+            .remarks
+            .untimed
+            .iter()
+            .filter_map(|(&id, &problem)| Some((places.get(id as usize)?.node, Some(problem))));
         let on_device: FxHashMap<_, _> = timed.chain(untimed).collect();
 
         let mut children: Vec<Vec<Node>> = vec![Vec::new(); self.summary.nodes.len()];
@@ -94,12 +136,23 @@ impl Parts {
     /// `on_device` is there for a `gpu_time` node, with the problem if it had one.
     fn node(&self, id: NodeId, node: &NodeSummary, on_device: Option<&Option<Problem>>) -> Node {
         let stands_for_others = matches!(node.folded, Some(Limit::Nodes | Limit::Depth));
-        let unit = node.site.unit.filter(|_| !stands_for_others).unwrap_or(self.unit);
+        let unit = node
+            .site
+            .unit
+            .filter(|_| !stands_for_others)
+            .unwrap_or(self.unit);
         let time = time(node, unit);
         let gpu_time = on_device.map(|&problem| self.gpu_time(id, node, unit, problem));
         let energies = energies::of_node(id, node, &self.accounts);
-        let seconds = gpu_time.as_ref().and_then(Timing::seconds).or(time.seconds());
-        let values: Vec<_> = node.values.iter().map(|(key, total)| value(key, total, seconds, &energies)).collect();
+        let seconds = gpu_time
+            .as_ref()
+            .and_then(Timing::seconds)
+            .or(time.seconds());
+        let values: Vec<_> = node
+            .values
+            .iter()
+            .map(|(key, total)| value(key, total, seconds, &energies))
+            .collect();
         let call_log = self.call_log(id, node, &energies);
 
         let mut measurements = vec![Measurement::Time(time)];
@@ -107,7 +160,11 @@ impl Parts {
         measurements.extend(energies.into_iter().map(Measurement::Energy));
         measurements.extend(values);
         Node {
-            name: if stands_for_others { "(folded)".to_owned() } else { node.site.name() },
+            name: if stands_for_others {
+                "(folded)".to_owned()
+            } else {
+                node.site.name()
+            },
             label: node.label.as_deref().map(str::to_owned),
             file: node.site.file.to_owned(),
             line: node.site.line,
@@ -120,39 +177,87 @@ impl Parts {
             panics: node.panics,
             in_flight: node.in_flight,
             measurements,
-            precise: self.remarks.precise.get(&id).map(|estimate| estimate.to_report(unit)),
+            precise: self.remarks.precise.get(&id).cloned(),
             call_log_omitted: node.calls.saturating_sub(call_log.len() as u64),
             call_log,
             children: Vec::new(),
         }
     }
 
-    fn gpu_time(&self, id: NodeId, node: &NodeSummary, unit: Unit, problem: Option<Problem>) -> Timing {
+    fn gpu_time(
+        &self,
+        id: NodeId,
+        node: &NodeSummary,
+        unit: Unit,
+        problem: Option<Problem>,
+    ) -> Timing {
         let device = &self.accounts.device;
-        let cause = problem.map_or("their work had not been seen to finish".to_owned(), |problem| problem.to_string());
-        let Some(time) = device.nodes.get(&id).filter(|time| time.durations.count > 0) else {
+        let cause = problem.map_or(
+            "their work had not been seen to finish".to_owned(),
+            |problem| problem.to_string(),
+        );
+        let Some(time) = device
+            .nodes
+            .get(&id)
+            .filter(|time| time.durations.count > 0)
+        else {
             return times::unknown(unit, format!("no call was timed on the device: {cause}"));
         };
         let durations = &time.durations;
-        let logged = node.log.iter().filter_map(|call| device.logged.get(&call.index).copied()).collect();
-        let times = Times { total: durations.mean * durations.count as f64, own: time.self_ns, durations, logged };
+        let logged = node
+            .log
+            .iter()
+            .filter_map(|call| device.logged.get(&call.index).copied())
+            .collect();
+        let times = Times {
+            total: durations.mean * durations.count as f64,
+            own: time.self_ns,
+            durations,
+            logged,
+        };
         let missing = node.durations.count.saturating_sub(durations.count);
-        let reason = (missing > 0).then(|| format!("{missing} of {} calls are left out: {cause}", node.durations.count));
-        Timing { reason, ..times.in_unit(unit) }
+        let reason = (missing > 0).then(|| {
+            format!(
+                "{missing} of {} calls are left out: {cause}",
+                node.durations.count
+            )
+        });
+        Timing {
+            reason,
+            ..times.in_unit(unit)
+        }
     }
 
     fn call_log(&self, id: NodeId, node: &NodeSummary, energies: &[Energy]) -> Vec<LoggedCall> {
-        let calls = node.log.iter().filter(|_| !node.spoiled).map(|call| LoggedCall {
-            start_ns: call.start.saturating_sub(self.start),
-            duration_ns: call.duration,
-            thread: call.thread.into(),
-            energy_j: BTreeMap::new(),
-        });
+        let calls = node
+            .log
+            .iter()
+            .filter(|_| !node.spoiled)
+            .map(|call| LoggedCall {
+                start_ns: call.start.saturating_sub(self.start),
+                duration_ns: call.duration,
+                thread: call.thread.into(),
+                energy_j: BTreeMap::new(),
+            });
         let mut calls: Vec<_> = calls.collect();
-        let is_claimed = |meter: &str| energies.iter().any(|energy| energy.meter.as_deref() == Some(meter));
-        for meter in self.accounts.meters.iter().filter(|meter| is_claimed(meter.id())) {
-            for (call, joules) in calls.iter_mut().zip(energies::of_calls(id, node, &self.accounts, meter)) {
-                call.energy_j.extend(joules.map(|joules| (meter.id().to_owned(), joules)));
+        let is_claimed = |meter: &str| {
+            energies
+                .iter()
+                .any(|energy| energy.meter.as_deref() == Some(meter))
+        };
+        for meter in self
+            .accounts
+            .meters
+            .iter()
+            .filter(|meter| is_claimed(meter.id()))
+        {
+            for (call, joules) in
+                calls
+                    .iter_mut()
+                    .zip(energies::of_calls(id, node, &self.accounts, meter))
+            {
+                call.energy_j
+                    .extend(joules.map(|joules| (meter.id().to_owned(), joules)));
             }
         }
         calls
@@ -161,24 +266,44 @@ impl Parts {
 
 fn time(node: &NodeSummary, unit: Unit) -> Timing {
     if node.spoiled {
-        return times::unknown(unit, "the scope was held across `.await`; use `#[measure]` on an `async fn`".to_owned());
+        return times::unknown(
+            unit,
+            "the scope was held across `.await`; use `#[measure]` on an `async fn`".to_owned(),
+        );
     }
     let logged = node.log.iter().map(|call| call.duration).collect();
-    Times { total: node.total_ns, own: node.self_ns, durations: &node.durations, logged }.in_unit(unit)
+    Times {
+        total: node.total_ns,
+        own: node.self_ns,
+        durations: &node.durations,
+        logged,
+    }
+    .in_unit(unit)
 }
 
 fn value(key: &Key, total: &Total, seconds: Option<f64>, energies: &[Energy]) -> Measurement {
     let sum = total.sum.as_f64();
     let Some(name) = &key.name else {
-        let per_unit = |energy: &Energy| Some((energy.meter.clone()?, energy.value.filter(|_| sum > 0.0)? / sum));
+        let per_unit = |energy: &Energy| {
+            Some((
+                energy.meter.clone()?,
+                energy.value.filter(|_| sum > 0.0)? / sum,
+            ))
+        };
         return Measurement::Count(Count {
             value: total.sum,
             unit: key.unit.clone(),
-            per_s: seconds.filter(|&seconds| seconds > 0.0).map(|seconds| sum / seconds),
+            per_s: seconds
+                .filter(|&seconds| seconds > 0.0)
+                .map(|seconds| sum / seconds),
             energy_j_per_unit: energies.iter().filter_map(per_unit).collect(),
         });
     };
-    let name = if Measurement::RESERVED.contains(&name.as_str()) { &format!("{name} (recorded)") } else { name };
+    let name = if Measurement::RESERVED.contains(&name.as_str()) {
+        &format!("{name} (recorded)")
+    } else {
+        name
+    };
     Measurement::Recorded(Recorded {
         records: Some(total.count),
         min: Some(total.min),

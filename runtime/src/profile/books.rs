@@ -55,7 +55,8 @@ pub(super) struct Accounts {
 impl Books {
     pub(super) fn new(start: Nanos, idle_watts: BTreeMap<String, f64>) -> Self {
         let slices = Slices::starting_at(start / SLICE);
-        let (places, parents, encloses_device, follows_device, meters, warnings) = Default::default();
+        let (places, parents, encloses_device, follows_device, meters, warnings) =
+            Default::default();
         Self {
             start,
             idle_watts,
@@ -82,7 +83,12 @@ impl Books {
         end.max(self.device_times.last_end)
     }
 
-    pub(super) fn collect(&mut self, recording: &Recording, meters: Option<&Subscription>, device: Drained) {
+    pub(super) fn collect(
+        &mut self,
+        recording: &Recording,
+        meters: Option<&Subscription>,
+        device: Drained,
+    ) {
         let mut steps = Vec::new();
         recording.drain_steps(&mut steps);
         self.host.add(&steps);
@@ -90,17 +96,34 @@ impl Books {
         self.copy_tree(recording);
 
         self.pending_since = device.pending_since;
-        device.spans.iter().for_each(|span| self.device_times.add(span, &self.places, &mut self.device));
-        device.problems.iter().for_each(|problem| self.warn(Warning::new(problem.code(), problem)));
+        device
+            .spans
+            .iter()
+            .for_each(|span| self.device_times.add(span, &self.places, &mut self.device));
+        device
+            .problems
+            .iter()
+            .for_each(|problem| self.warn(Warning::new(problem.code(), problem)));
 
         let Some(meters) = meters else { return };
         self.meters_are_open = self.meters_are_open || meters.wait_open(Duration::ZERO);
         let mut before = std::mem::take(&mut self.meters);
         for update in meters.drain() {
-            update.notices.iter().for_each(|notice| self.warn(Warning::new(notice.code(), notice)));
-            let mut book = match before.iter().position(|book| book.record.info.id == update.info.id) {
+            update.notices.iter().for_each(|notice| {
+                self.warn(Warning::new(
+                    notice.code(),
+                    format_args!("{}: {notice}", update.info.id),
+                ))
+            });
+            let mut book = match before
+                .iter()
+                .position(|book| book.record.info.id == update.info.id)
+            {
                 Some(index) => before.swap_remove(index),
-                None => MeterBook::new(update.info.clone(), self.start.max(self.host.next() * SLICE)),
+                None => MeterBook::new(
+                    update.info.clone(),
+                    self.start.max(self.host.next() * SLICE),
+                ),
             };
             let idle_w = self.idle_watts.get(&update.info.id).copied();
             book.update(update, idle_w, self.start);
@@ -128,20 +151,39 @@ impl Books {
     }
 
     pub(super) fn advance(&mut self, now: Nanos, recording: &Recording) {
-        let awaited = if self.meters_are_open { self.pending_since } else { Some(0) };
-        let awaited = awaited.filter(|_| self.host.waiting_steps() + self.device.waiting_steps() < MAX_WAITING_STEPS);
-        let until = awaited.unwrap_or(now).max(now.saturating_sub(MAX_WAIT)).min(now).saturating_sub(GRACE);
+        let awaited = if self.meters_are_open {
+            self.pending_since
+        } else {
+            Some(0)
+        };
+        let awaited = awaited.filter(|_| {
+            self.host.waiting_steps() + self.device.waiting_steps() < MAX_WAITING_STEPS
+        });
+        let until = awaited
+            .unwrap_or(now)
+            .max(now.saturating_sub(MAX_WAIT))
+            .min(now)
+            .saturating_sub(GRACE);
         self.hand_out(until / SLICE, Nanos::MAX);
         let calls = |range| long_calls(recording, &self.follows_device, range);
         for meter in &mut self.meters {
-            meter.ledger.advance(self.host.next() * SLICE, &self.parents, &calls);
+            meter
+                .ledger
+                .advance(self.host.next() * SLICE, &self.parents, &calls);
         }
     }
 
     /// Gives the ledgers every slice before `until`. Calls on the host count until `host_end`.
     fn hand_out(&mut self, until: u64, host_end: Nanos) {
         let (mut host, mut device, mut claims) = (Vec::new(), Vec::new(), Vec::new());
-        while let Some(index) = self.host.next_busy().into_iter().chain(self.device.next_busy()).min().filter(|&index| index < until) {
+        while let Some(index) = self
+            .host
+            .next_busy()
+            .into_iter()
+            .chain(self.device.next_busy())
+            .min()
+            .filter(|&index| index < until)
+        {
             self.host.take(index, &mut host);
             self.device.take(index, &mut device);
             self.device_times.add_shares(&device, &self.places);
@@ -150,7 +192,9 @@ impl Books {
                 encloses_device: &self.encloses_device,
                 host: if index * SLICE < host_end { &host } else { &[] },
                 device: &device,
-                is_overdue: self.pending_since.is_some_and(|since| since <= index * SLICE),
+                is_overdue: self
+                    .pending_since
+                    .is_some_and(|since| since <= index * SLICE),
             };
             for meter in self.meters.iter_mut().filter(|meter| meter.is_in_use()) {
                 slice.claims(meter.record.info.gpu, &mut claims);
@@ -165,7 +209,10 @@ impl Books {
         let end = self.end_of_work(host_end);
         self.hand_out(end.div_ceil(SLICE), host_end);
         let calls = |range| long_calls(recording, &self.follows_device, range);
-        let close = |book: MeterBook| MeterAccount { energy: book.ledger.finish(end, &self.parents, &calls), record: book.record };
+        let close = |book: MeterBook| MeterAccount {
+            energy: book.ledger.finish(end, &self.parents, &calls),
+            record: book.record,
+        };
         Accounts {
             end,
             meters: self.meters.into_iter().map(close).collect(),
@@ -177,11 +224,22 @@ impl Books {
     }
 }
 
-fn long_calls(recording: &Recording, follows_device: &[bool], range: Range<Nanos>) -> Vec<LoggedCall> {
-    let calls = recording.logged_calls().filter(|call| follows_device.get(call.node as usize) == Some(&false));
+fn long_calls(
+    recording: &Recording,
+    follows_device: &[bool],
+    range: Range<Nanos>,
+) -> Vec<LoggedCall> {
+    let calls = recording
+        .logged_calls()
+        .filter(|call| follows_device.get(call.node as usize) == Some(&false));
     calls
         .filter(|call| call.end.is_none() || call.duration >= LONG_CALL)
-        .map(|call| LoggedCall { id: call.index, node: call.node, start: call.start, end: call.end.unwrap_or(Nanos::MAX) })
+        .map(|call| LoggedCall {
+            id: call.index,
+            node: call.node,
+            start: call.start,
+            end: call.end.unwrap_or(Nanos::MAX),
+        })
         .filter(|call| call.start < range.end && call.end > range.start)
         .collect()
 }

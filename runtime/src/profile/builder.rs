@@ -131,35 +131,78 @@ impl ProfileBuilder {
     }
 
     pub(super) fn check(self, strict: bool) -> Result<(Options, Selection), Error> {
-        let Self { path, unit, precise, quiet, log, idle_watts, selection } = self;
+        let Self {
+            path,
+            unit,
+            precise,
+            quiet,
+            log,
+            idle_watts,
+            selection,
+        } = self;
+        selection.validate()?;
         let (selection, mut errors) = selection.with_env();
         let unit = unit.unwrap_or(Unit::Ms);
         if unit.nanos().is_none() {
             errors.push(Error::invalid("unit", unit, "a time: ns, us, ms or s"));
         }
         if log.overall > LogLimits::MOST {
-            errors.push(Error::invalid("call_log_total", log.overall, &format!("at most {}", LogLimits::MOST)));
+            errors.push(Error::invalid(
+                "call_log_total",
+                log.overall,
+                &format!("at most {}", LogLimits::MOST),
+            ));
         }
-        for (meter, watts) in idle_watts.iter().filter(|(_, watts)| !(0.0..f64::INFINITY).contains(watts)) {
-            errors.push(Error::invalid(&format!("idle_watts of {meter}"), watts, "a number from 0 up"));
+        for (meter, watts) in idle_watts
+            .iter()
+            .filter(|(_, watts)| !(0.0..f64::INFINITY).contains(watts))
+        {
+            errors.push(Error::invalid(
+                &format!("idle_watts of {meter}"),
+                watts,
+                "a number from 0 up",
+            ));
         }
         let rank = launch::rank();
-        let precise = precise.or_else(|| launch::precise().map_err(|error| errors.push(error)).ok()?);
+        let precise =
+            precise.or_else(|| launch::precise().map_err(|error| errors.push(error)).ok()?);
         let destination = path.map(|path| Destination::new(&launch::expand(&path, rank)));
-        errors.extend(destination.as_ref().and_then(|destination| destination.check().err()));
+        errors.extend(
+            destination
+                .as_ref()
+                .and_then(|destination| destination.check().err()),
+        );
         if strict && !errors.is_empty() {
             return Err(errors.remove(0));
         }
         errors.iter().for_each(say);
-        let ignored = errors.iter().filter(|error| matches!(error, Error::Invalid { .. }));
-        let warnings = ignored.map(|error| Warning::new("bad_setting", format_args!("{error}, so it is ignored."))).collect();
+        let ignored = errors
+            .iter()
+            .filter(|error| matches!(error, Error::Invalid { .. }));
+        let warnings = ignored
+            .map(|error| Warning::new("bad_setting", format_args!("{error}, so it is ignored.")))
+            .collect();
         let repeats = precise.unwrap_or(rank.is_none());
-        Ok((Options { destination, unit, repeats, quiet, log, idle_watts, rank, warnings }, selection))
+        Ok((
+            Options {
+                destination,
+                unit,
+                repeats,
+                quiet,
+                log,
+                idle_watts,
+                rank,
+                warnings,
+            },
+            selection,
+        ))
     }
 }
 
 impl fmt::Debug for ProfileBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ProfileBuilder").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("ProfileBuilder")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }

@@ -39,17 +39,27 @@ impl Slice<'_> {
     pub(super) fn claims(&self, board: Option<u32>, claims: &mut Vec<(Claimant, f32)>) {
         let is_board = |gpu: Option<u8>| board.is_some() && gpu.map(u32::from) == board;
         let wants = |place: &Place| place.energy && (place.gpu.is_none() || is_board(place.gpu));
-        let wants_host_time = |place: &Place| wants(place) && (self.is_overdue || !is_board(place.device));
+        let wants_host_time =
+            |place: &Place| wants(place) && (self.is_overdue || !is_board(place.device));
 
-        let on_device = self.device.iter().filter(|&&(id, _)| is_board(self.places[id as usize].device));
+        let on_device = self
+            .device
+            .iter()
+            .filter(|&&(id, _)| is_board(self.places[id as usize].device));
         let on_device = on_device.filter_map(|&(id, share)| {
             let (_, place) = outwards(self.places, id).find(|(_, place)| wants(place))?;
             Some((Firmness::Timed, place, share))
         });
         let on_host = self.host.iter().filter_map(|&(id, share)| {
-            let (owner, place) = outwards(self.places, id).find(|(_, place)| place.repeats || wants_host_time(place))?;
+            let (owner, place) = outwards(self.places, id)
+                .find(|(_, place)| place.repeats || wants_host_time(place))?;
             let firmness = match owner == id && wants(place) {
-                true if place.waits && place.device.is_none() && !self.encloses_device[id as usize] => Firmness::Waited,
+                true if place.waits
+                    && place.device.is_none()
+                    && !self.encloses_device[id as usize] =>
+                {
+                    Firmness::Waited
+                }
                 true => Firmness::InFlight,
                 false => Firmness::Inherited,
             };
@@ -58,18 +68,31 @@ impl Slice<'_> {
         let all = on_device.chain(on_host).filter(|claim| claim.2 > 0.0);
 
         let mut sums = [0.0_f64; 4];
-        all.clone().for_each(|(firmness, _, share)| sums[firmness as usize] += share);
+        all.clone()
+            .for_each(|(firmness, _, share)| sums[firmness as usize] += share);
         let [timed, waited, in_flight, inherited] = sums;
         let untimed = (1.0 - timed).max(0.0);
         let left = untimed - waited - in_flight * untimed;
         let scales = [1.0, 1.0, untimed, (left / inherited).clamp(0.0, 1.0)];
 
         claims.clear();
-        claims.extend(all.filter(|claim| scales[claim.0 as usize] > 0.0).map(|(firmness, place, share)| {
-            let claimant = if place.repeats { Claimant::Repeats } else { Claimant::Node(place.node) };
-            (claimant, (share * scales[firmness as usize]) as f32)
-        }));
-        claims.sort_unstable_by_key(|claim| if let Claimant::Node(node) = claim.0 { node } else { 0 });
+        claims.extend(all.filter(|claim| scales[claim.0 as usize] > 0.0).map(
+            |(firmness, place, share)| {
+                let claimant = if place.repeats {
+                    Claimant::Repeats
+                } else {
+                    Claimant::Node(place.node)
+                };
+                (claimant, (share * scales[firmness as usize]) as f32)
+            },
+        ));
+        claims.sort_unstable_by_key(|claim| {
+            if let Claimant::Node(node) = claim.0 {
+                node
+            } else {
+                0
+            }
+        });
         claims.dedup_by(|later, first| {
             first.1 += if later.0 == first.0 { later.1 } else { 0.0 };
             later.0 == first.0

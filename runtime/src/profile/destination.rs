@@ -25,9 +25,19 @@ impl Destination {
         // These may lead to a plain file, into which the shell sends the program's own output.
         let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
         let is_stream = is_descriptor.iter().any(|name| absolute.starts_with(name))
-            || absolute.metadata().is_ok_and(|meta| !meta.is_file() && !meta.is_dir());
-        let path = if is_stream { absolute } else { fs::canonicalize(&absolute).unwrap_or(absolute) };
-        Self { shown: shown.to_owned(), path, is_stream }
+            || absolute
+                .metadata()
+                .is_ok_and(|meta| !meta.is_file() && !meta.is_dir());
+        let path = if is_stream {
+            absolute
+        } else {
+            fs::canonicalize(&absolute).unwrap_or(absolute)
+        };
+        Self {
+            shown: shown.to_owned(),
+            path,
+            is_stream,
+        }
     }
 
     /// Tries what `write` will do, and leaves any earlier report as it is.
@@ -35,37 +45,57 @@ impl Destination {
         if self.is_stream {
             return Ok(());
         }
-        self.temporary().map(drop).map_err(|cause| self.error(cause))
+        self.temporary()
+            .map(drop)
+            .map_err(|cause| self.error(cause))
     }
 
     /// A reader sees the earlier file or the new one, never a part.
     pub(super) fn write(&self, report: &Report) -> Result<(), Error> {
         let written = match self.is_stream {
-            true => File::options().append(true).open(&self.path).and_then(|file| write_json(&file, report)),
+            true => File::options()
+                .append(true)
+                .open(&self.path)
+                .and_then(|file| write_json(&file, report)),
             false => self.temporary().and_then(|file| {
                 write_json(file.as_file(), report)?;
                 // A network disk reports that it is full only now.
                 file.as_file().sync_data()?;
-                file.persist(&self.path).map(drop).map_err(|failure| failure.error)
+                file.persist(&self.path)
+                    .map(drop)
+                    .map_err(|failure| failure.error)
             }),
         };
         written.map_err(|cause| self.error(cause))
     }
 
     fn temporary(&self) -> io::Result<NamedTempFile> {
-        let names_folder = self.shown.to_string_lossy().ends_with(std::path::is_separator);
-        let folder = self.path.parent().filter(|_| !names_folder && !self.path.is_dir());
-        let folder = folder.ok_or_else(|| io::Error::new(ErrorKind::IsADirectory, "it names a folder, not a file"))?;
+        let names_folder = self
+            .shown
+            .to_string_lossy()
+            .ends_with(std::path::is_separator);
+        let folder = self
+            .path
+            .parent()
+            .filter(|_| !names_folder && !self.path.is_dir());
+        let folder = folder.ok_or_else(|| {
+            io::Error::new(ErrorKind::IsADirectory, "it names a folder, not a file")
+        })?;
         if !folder.exists() {
             let message = format!("the folder {} does not exist", folder.display());
             return Err(io::Error::new(ErrorKind::NotFound, message));
         }
         // Made as any file is, where tempfile's own would be readable by its owner alone.
-        tempfile::Builder::new().prefix(".jouletrace-").make_in(folder, |path| File::create_new(path))
+        tempfile::Builder::new()
+            .prefix(".jouletrace-")
+            .make_in(folder, |path| File::create_new(path))
     }
 
     fn error(&self, cause: io::Error) -> Error {
-        Error::Write { path: self.shown.clone(), cause }
+        Error::Write {
+            path: self.shown.clone(),
+            cause,
+        }
     }
 }
 

@@ -32,9 +32,14 @@ impl DeviceTimes {
         if place.recursive {
             return;
         }
-        let (duration, time) = (span.end.saturating_sub(span.start), self.nodes.entry(place.node).or_default());
+        let (duration, time) = (
+            span.end.saturating_sub(span.start),
+            self.nodes.entry(place.node).or_default(),
+        );
         time.durations.add(duration);
-        let late = (slices.next() * SLICE).saturating_sub(span.start).min(duration) as f64;
+        let late = (slices.next() * SLICE)
+            .saturating_sub(span.start)
+            .min(duration) as f64;
         let covered = late.min(time.uncovered_ns);
         time.self_ns += late - covered;
         time.uncovered_ns -= covered;
@@ -43,9 +48,16 @@ impl DeviceTimes {
         }
         self.last_end = self.last_end.max(span.end);
 
-        let caller = outwards(places, place.caller).find(|(_, outer)| outer.device == place.device && !outer.recursive);
-        for (id, level) in [(id, 1)].into_iter().chain(caller.map(|(caller, _)| (caller, -1))) {
-            slices.add(&[Step::at(span.start, id, level), Step::at(span.start + duration, id, -level)]);
+        let caller = outwards(places, place.caller)
+            .find(|(_, outer)| outer.device == place.device && !outer.recursive);
+        for (id, level) in [(id, 1)]
+            .into_iter()
+            .chain(caller.map(|(caller, _)| (caller, -1)))
+        {
+            slices.add(&[
+                Step::at(span.start, id, level),
+                Step::at(span.start + duration, id, -level),
+            ]);
         }
     }
 

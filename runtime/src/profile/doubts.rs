@@ -16,54 +16,114 @@ const NOTABLE_GAP: Nanos = 150 * MS;
 
 fn list(names: impl IntoIterator<Item = String>) -> Option<String> {
     let mut names = names.into_iter();
-    let shown = names.by_ref().take(MOST_NAMES).collect::<Vec<_>>().join(", ");
+    let shown = names
+        .by_ref()
+        .take(MOST_NAMES)
+        .collect::<Vec<_>>()
+        .join(", ");
     let more = names.count();
-    (!shown.is_empty()).then(|| if more > 0 { format!("{shown} and {more} more") } else { shown })
+    (!shown.is_empty()).then(|| {
+        if more > 0 {
+            format!("{shown} and {more} more")
+        } else {
+            shown
+        }
+    })
 }
 
 fn title(node: &NodeSummary) -> String {
-    let label = node.label.as_ref().map(|label| format!(" [{label}]")).unwrap_or_default();
+    let label = node
+        .label
+        .as_ref()
+        .map(|label| format!(" [{label}]"))
+        .unwrap_or_default();
     format!("{}{label}", node.site.name())
 }
 
 impl Parts {
     pub(super) fn doubts(&self) -> Vec<Warning> {
         let meters = self.accounts.meters.iter();
-        let of_meters = meters.flat_map(|meter| self.time_shares(meter).into_iter().chain(self.unsampled(meter)));
-        of_meters.chain(self.unsynced()).chain(self.unconverged()).chain(self.debug_build()).collect()
+        let of_meters = meters.flat_map(|meter| {
+            self.time_shares(meter)
+                .into_iter()
+                .chain(self.unsampled(meter))
+        });
+        of_meters
+            .chain(self.unsynced())
+            .chain(self.unconverged())
+            .chain(self.debug_build())
+            .collect()
     }
 
     fn nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &NodeSummary)> {
-        self.summary.nodes.iter().enumerate().skip(1).map(|(id, node)| (id as NodeId, node))
+        self.summary
+            .nodes
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(id, node)| (id as NodeId, node))
     }
 
     fn time_shares(&self, meter: &MeterAccount) -> Vec<Warning> {
         let enclosing = |node: &NodeSummary| {
-            let outer = std::iter::successors(Some(node.parent), |&id| Some(self.summary.nodes[id as usize].parent));
+            let outer = std::iter::successors(Some(node.parent), |&id| {
+                Some(self.summary.nodes[id as usize].parent)
+            });
             let is_good = |&id: &NodeId| {
-                !self.summary.nodes[id as usize].claims.is_empty() && figure(id, meter).is_some_and(|figure| figure.method != Method::TimeShare)
+                !self.summary.nodes[id as usize].claims.is_empty()
+                    && figure(id, meter).is_some_and(|figure| figure.method != Method::TimeShare)
             };
-            outer.take_while(|&id| id != 0).find(is_good).map(|id| title(&self.summary.nodes[id as usize]))
+            outer
+                .take_while(|&id| id != 0)
+                .find(is_good)
+                .map(|id| title(&self.summary.nodes[id as usize]))
         };
         let kinds = [
-            (Doubt::Lockstep, "lockstep", "the calls run in a fixed cycle with others, too fast for the sensor to tell apart"),
-            (Doubt::Rare, "time_share", "the calls are too short and too few for the sensor"),
-            (Doubt::Overlap, "time_share", "the calls mostly overlap others"),
-            (Doubt::Unsampled, "time_share", "the calls ran while the meter gave no samples"),
+            (
+                Doubt::Lockstep,
+                "lockstep",
+                "the calls run in a fixed cycle with others, too fast for the sensor to tell apart",
+            ),
+            (
+                Doubt::Rare,
+                "time_share",
+                "the calls are too short and too few for the sensor",
+            ),
+            (
+                Doubt::Overlap,
+                "time_share",
+                "the calls mostly overlap others",
+            ),
+            (
+                Doubt::Unsampled,
+                "time_share",
+                "the calls ran while the meter gave no samples",
+            ),
         ];
         let warning = |(doubt, code, cause)| {
             let is_hit = |&(id, node): &(NodeId, &NodeSummary)| {
-                !node.claims.is_empty() && !self.remarks.precise.contains_key(&id) && figure(id, meter).is_some_and(|figure| figure.doubt == Some(doubt))
+                !node.claims.is_empty()
+                    && !self.remarks.precise.contains_key(&id)
+                    && figure(id, meter).is_some_and(|figure| figure.doubt == Some(doubt))
             };
             let nodes: Vec<_> = self.nodes().filter(is_hit).map(|(_, node)| node).collect();
             let names = list(nodes.iter().map(|node| title(node)))?;
-            let good: std::collections::BTreeSet<_> = nodes.iter().take(MOST_NAMES).filter_map(|node| enclosing(node)).collect();
+            let good: std::collections::BTreeSet<_> = nodes
+                .iter()
+                .take(MOST_NAMES)
+                .filter_map(|node| enclosing(node))
+                .collect();
             let remedy = match list(good) {
                 Some(good) => format!("The figure of the enclosing {good} is good"),
                 None => "Put `energy` on an enclosing function for a good total".to_owned(),
             };
             let id = meter.id();
-            Some(Warning::new(code, format_args!("the energy of {names} on {id} has a wide interval: {cause}. {remedy}; for one function alone, use `precise`.")))
+            Some(Warning::new(
+                code,
+                format_args!(
+                    "the energy of {names} on {id} has a wide interval: {cause}. {remedy}; for one function alone, use `precise`."
+                ),
+            ))
         };
         kinds.into_iter().filter_map(warning).collect()
     }
@@ -74,11 +134,15 @@ impl Parts {
         match self.ending? {
             Ending::Exit if gap > 0 => Some(Warning::new(
                 "unsampled_tail",
-                format_args!("the process exited with the profile alive, so {ms} ms have no sample from {id} and their energy is estimated. Drop the profile before exiting to measure them."),
+                format_args!(
+                    "the process exited with the profile alive, so {ms} ms have no sample from {id} and their energy is estimated. Drop the profile before exiting to measure them."
+                ),
             )),
             _ if gap > NOTABLE_GAP => Some(Warning::new(
                 "unsampled",
-                format_args!("{id} gave no samples for {ms} ms. That energy is estimated, and the intervals allow for it. If the driver was slow to start, turn persistence mode on or start the profile earlier."),
+                format_args!(
+                    "{id} gave no samples for {ms} ms. That energy is estimated, and the intervals allow for it. If the driver was slow to start, turn persistence mode on or start the profile earlier."
+                ),
             )),
             _ => None,
         }
@@ -101,21 +165,33 @@ impl Parts {
         let names = list(names)?;
         Some(Warning::new(
             "unsynced_gpu",
-            format_args!("a CUDA context is active, but there is no `sync` or `gpu_time` on {names}. A function that only launches kernels returns before they run, and its joules land on whoever waits: add one of the two, unless it waits for the GPU itself."),
+            format_args!(
+                "a CUDA context is active, but there is no `sync` or `gpu_time` on {names}. A function that only launches kernels returns before they run, and its joules land on whoever waits: add one of the two, unless it waits for the GPU itself."
+            ),
         ))
     }
 
     fn unconverged(&self) -> Option<Warning> {
-        let nodes = self.nodes().filter(|(id, _)| self.remarks.precise.get(id).is_some_and(|estimate| !estimate.converged()));
+        let nodes = self.nodes().filter(|(id, _)| {
+            self.remarks
+                .precise
+                .get(id)
+                .is_some_and(|figure| !figure.converged)
+        });
         let names = list(nodes.map(|(_, node)| title(node)))?;
         Some(Warning::new(
             "not_converged",
-            format_args!("the power of {names} had not settled by `max_ms`. Raise `max_ms` or `max_power_diff`, and check that nothing else uses the hardware."),
+            format_args!(
+                "the power of {names} had not settled by `max_ms`. Raise `max_ms` or `max_power_diff`, and check that nothing else uses the hardware."
+            ),
         ))
     }
 
     fn debug_build(&self) -> Option<Warning> {
-        let message = "this is a debug build, whose times say little of a release's. Build with `--release`.";
-        self.process.debug_build.then(|| Warning::new("debug_build", message))
+        let message =
+            "this is a debug build, whose times say little of a release's. Build with `--release`.";
+        self.process
+            .debug_build
+            .then(|| Warning::new("debug_build", message))
     }
 }

@@ -9,8 +9,16 @@ use crate::report::{Energy, EnergyMethod};
 /// One entry for each working meter that the node claims, and one that says why for each that is missing.
 pub(super) fn of_node(id: NodeId, node: &NodeSummary, accounts: &Accounts) -> Vec<Energy> {
     let claims_all = node.claims.contains(&None);
-    let names = |meter: &MeterAccount| node.claims.iter().flatten().any(|&gpu| meter.record.info.gpu == Some(gpu.into()));
-    let meters = accounts.meters.iter().filter(|meter| meter.energy.is_some() && (claims_all || names(meter)));
+    let names = |meter: &MeterAccount| {
+        node.claims
+            .iter()
+            .flatten()
+            .any(|&gpu| meter.record.info.gpu == Some(gpu.into()))
+    };
+    let meters = accounts
+        .meters
+        .iter()
+        .filter(|meter| meter.energy.is_some() && (claims_all || names(meter)));
     let mut energies: Vec<_> = meters.map(|meter| on_meter(id, meter)).collect();
     if claims_all && energies.is_empty() {
         energies.push(missing(None, no_meter(accounts)));
@@ -56,35 +64,82 @@ fn on_meter(id: NodeId, meter: &MeterAccount) -> Energy {
 }
 
 fn missing(meter: Option<&str>, reason: String) -> Energy {
-    Energy { reason: Some(reason), ..Energy::blank(meter) }
+    Energy {
+        reason: Some(reason),
+        ..Energy::blank(meter)
+    }
 }
 
 fn no_meter(accounts: &Accounts) -> String {
-    let causes = accounts.meters.iter().filter_map(|meter| Some(format!("{}: {}. ", meter.id(), meter.reason()?.trim_end_matches('.'))));
-    format!("no energy meter works. {}For a modelled figure, set JOULETRACE_CPU_WATTS to the watts of one busy core.", causes.collect::<String>())
+    let causes = accounts.meters.iter().filter_map(|meter| {
+        Some(format!(
+            "{}: {}. ",
+            meter.id(),
+            meter.reason()?.trim_end_matches('.')
+        ))
+    });
+    format!(
+        "no energy meter works. {}For a modelled figure, set JOULETRACE_CPU_WATTS to the watts of one busy core.",
+        causes.collect::<String>()
+    )
 }
 
 /// The joules of each logged call. Long calls have their own, and the rest share what those leave,
 /// by their time on the device if they have one and on the host if not.
-pub(super) fn of_calls(id: NodeId, node: &NodeSummary, accounts: &Accounts, meter: &MeterAccount) -> Vec<Option<f64>> {
-    let (Some(figure), Some(energy)) = (figure(id, meter), &meter.energy) else { return Vec::new() };
-    let device = accounts.device.nodes.get(&id).filter(|_| meter.record.info.gpu.is_some());
+pub(super) fn of_calls(
+    id: NodeId,
+    node: &NodeSummary,
+    accounts: &Accounts,
+    meter: &MeterAccount,
+) -> Vec<Option<f64>> {
+    let (Some(figure), Some(energy)) = (figure(id, meter), &meter.energy) else {
+        return Vec::new();
+    };
+    let device = accounts
+        .device
+        .nodes
+        .get(&id)
+        .filter(|_| meter.record.info.gpu.is_some());
     let weight = |call: &LogEntry| match device {
-        Some(_) => accounts.device.logged.get(&call.index).map(|&nanos| nanos as f64),
+        Some(_) => accounts
+            .device
+            .logged
+            .get(&call.index)
+            .map(|&nanos| nanos as f64),
         None => Some(call.duration as f64),
     };
     let own = |call: &LogEntry| {
         let is_long = call.duration >= LONG_CALL && !accounts.follows_device[id as usize];
         energy.calls.get(&call.index).copied().filter(|_| is_long)
     };
-    let total = device.map_or(node.total_ns, |time| time.durations.mean * time.durations.count as f64);
-    let (long_j, long_ns) = node.log.iter().filter_map(|call| own(call).zip(weight(call))).fold((0.0, 0.0), |sum, call| (sum.0 + call.0, sum.1 + call.1));
+    let total = device.map_or(node.total_ns, |time| {
+        time.durations.mean * time.durations.count as f64
+    });
+    let (long_j, long_ns) = node
+        .log
+        .iter()
+        .filter_map(|call| own(call).zip(weight(call)))
+        .fold((0.0, 0.0), |sum, call| (sum.0 + call.0, sum.1 + call.1));
     // What a few short calls are left of a long one's figure is mostly that figure's error.
     let (rate, scale) = if total - long_ns > 0.2 * total && figure.value_j > long_j {
         ((figure.value_j - long_j) / (total - long_ns), 1.0)
     } else {
         let rate = figure.value_j / total.max(1.0);
-        (rate, if long_j > 0.0 { rate * long_ns / long_j } else { 1.0 })
+        (
+            rate,
+            if long_j > 0.0 {
+                rate * long_ns / long_j
+            } else {
+                1.0
+            },
+        )
     };
-    node.log.iter().map(|call| own(call).map(|joules| joules * scale).or_else(|| Some(weight(call)? * rate))).collect()
+    node.log
+        .iter()
+        .map(|call| {
+            own(call)
+                .map(|joules| joules * scale)
+                .or_else(|| Some(weight(call)? * rate))
+        })
+        .collect()
 }

@@ -11,11 +11,15 @@ use crate::report::Process;
 const RANKS: [&str; 4] = ["SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "RANK"];
 
 pub(super) fn rank() -> Option<u32> {
-    RANKS.iter().find_map(|name| env::var(name).ok()?.trim().parse().ok())
+    RANKS
+        .iter()
+        .find_map(|name| env::var(name).ok()?.trim().parse().ok())
 }
 
 pub(super) fn out() -> Option<PathBuf> {
-    env::var_os("JOULETRACE_OUT").filter(|path| !path.is_empty()).map(PathBuf::from)
+    env::var_os("JOULETRACE_OUT")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
 }
 
 pub(super) fn precise() -> Result<Option<bool>, Error> {
@@ -42,7 +46,13 @@ pub(super) fn expand(path: &Path, rank: Option<u32>) -> PathBuf {
     };
     match path.to_str() {
         Some(text) => fill(text).into(),
-        None => path.iter().map(|part| part.to_str().map_or(part.into(), |text| PathBuf::from(fill(text)))).collect(),
+        None => path
+            .iter()
+            .map(|part| {
+                part.to_str()
+                    .map_or(part.into(), |text| PathBuf::from(fill(text)))
+            })
+            .collect(),
     }
 }
 
@@ -52,7 +62,9 @@ pub(super) fn process(rank: Option<u32>) -> Process {
     let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let now = SystemTime::UNIX_EPOCH + since.min(std::time::Duration::from_secs(253_402_300_799));
     Process {
-        command: env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect(),
+        command: env::args_os()
+            .map(|arg| arg.to_string_lossy().into_owned())
+            .collect(),
         pid: std::process::id(),
         host: host(),
         cpu: platform::cpu_model(),

@@ -22,7 +22,12 @@ static CURRENT: RwLock<Option<Arc<Session>>> = RwLock::new(None);
 static IMPLICIT: Mutex<bool> = Mutex::new(false);
 
 pub(crate) fn current() -> Option<Arc<Session>> {
-    (!is_forked()).then(|| CURRENT.read().unwrap_or_else(PoisonError::into_inner).clone())?
+    (!is_forked()).then(|| {
+        CURRENT
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    })?
 }
 
 /// Looks at `JOULETRACE_OUT`, once. Other threads wait here, so that none of their calls is lost.
@@ -87,7 +92,10 @@ pub(super) fn end(session: &Arc<Session>, ending: Ending) -> Result<(), Error> {
 }
 
 /// The caller may have little stack, no thread-locals left, or a signal that a full disk would raise.
-fn on_own_thread<T: Send + 'static>(ending: Ending, work: impl Fn() -> T + Clone + Send + 'static) -> Option<T> {
+fn on_own_thread<T: Send + 'static>(
+    ending: Ending,
+    work: impl Fn() -> T + Clone + Send + 'static,
+) -> Option<T> {
     let Ok(thread) = platform::spawn("jouletrace-end", work.clone()) else {
         return catch_unwind(AssertUnwindSafe(work)).ok();
     };

@@ -33,7 +33,13 @@ pub(super) struct MeterAccount {
 
 impl MeterBook {
     pub(super) fn new(info: MeterInfo, start: Nanos) -> Self {
-        Self { ledger: Ledger::new(start, Hardware::default()), record: MeterRecord { info, series: BTreeMap::new() } }
+        Self {
+            ledger: Ledger::new(start, Hardware::default()),
+            record: MeterRecord {
+                info,
+                series: BTreeMap::new(),
+            },
+        }
     }
 
     /// A meter that was never there needs no slices.
@@ -42,18 +48,34 @@ impl MeterBook {
     }
 
     pub(super) fn update(&mut self, update: MeterUpdate, idle_w: Option<f64>, start: Nanos) {
-        let MeterUpdate { info, samples, telemetry, .. } = update;
+        let MeterUpdate {
+            info,
+            samples,
+            telemetry,
+            ..
+        } = update;
         let modelled = info.kind == MeterKind::Model;
-        self.ledger.set_hardware(Hardware { power_limit_w: info.power_limit_w, idle_w, modelled });
+        self.ledger.set_hardware(Hardware {
+            power_limit_w: info.power_limit_w,
+            idle_w,
+            modelled,
+        });
         self.ledger.add_samples(&samples);
         let series = &mut self.record.series;
-        for sample in samples.iter().filter(|sample| sample.end >= start && sample.watts.is_finite()) {
-            let power = series.entry(("power", "W")).or_insert_with(|| Thinned::averaging(POWER_SAMPLES));
+        for sample in samples
+            .iter()
+            .filter(|sample| sample.end >= start && sample.watts.is_finite())
+        {
+            let power = series
+                .entry(("power", "W"))
+                .or_insert_with(|| Thinned::averaging(POWER_SAMPLES));
             power.push(sample.end, sample.watts.into());
         }
         for reading in telemetry {
-            let values = series.entry((reading.name, reading.unit)).or_insert_with(|| Thinned::picking(TELEMETRY_SAMPLES));
-            values.push(reading.at, reading.value);
+            let values = series
+                .entry((reading.name, reading.unit))
+                .or_insert_with(|| Thinned::picking(TELEMETRY_SAMPLES));
+            values.push(reading.at, reading.value.into());
         }
         self.record.info = info;
     }
@@ -80,12 +102,6 @@ impl MeterAccount {
 
     pub(super) fn to_report(&self) -> report::Meter {
         let (info, energy) = (&self.record.info, self.energy.as_ref());
-        let kind = match info.kind {
-            MeterKind::Nvml => "nvml",
-            MeterKind::Rapl => "rapl",
-            MeterKind::Model => "model",
-            MeterKind::Custom => "custom",
-        };
         let status = match (energy, self.reason()) {
             (None, _) => MeterStatus::Unavailable,
             (Some(_), Some(_)) => MeterStatus::Partial,
@@ -94,7 +110,7 @@ impl MeterAccount {
         report::Meter {
             id: info.id.clone(),
             key: info.key.clone(),
-            kind: kind.to_owned(),
+            kind: info.kind.as_str().to_owned(),
             name: info.name.clone(),
             driver: info.driver.clone(),
             power_limit_w: info.power_limit_w,
@@ -109,12 +125,21 @@ impl MeterAccount {
 
     pub(super) fn samples(&self, start: Nanos, end: Nanos) -> impl Iterator<Item = Sample> {
         let series = self.record.series.iter();
-        series.flat_map(move |(&(name, unit), series)| samples(Some(self.id()), name, unit, series, start, end))
+        series.flat_map(move |(&(name, unit), series)| {
+            samples(Some(self.id()), name, unit, series, start, end)
+        })
     }
 }
 
 /// A reading just outside the profile is moved to its edge, so that a short one has some.
-pub(super) fn samples(meter: Option<&str>, name: &str, unit: &str, series: &Thinned, start: Nanos, end: Nanos) -> Vec<Sample> {
+pub(super) fn samples(
+    meter: Option<&str>,
+    name: &str,
+    unit: &str,
+    series: &Thinned,
+    start: Nanos,
+    end: Nanos,
+) -> Vec<Sample> {
     let points = series.points();
     let count = points.partition_point(|&(at, _)| at < end) + 1;
     let sample = |&(at, value): &(Nanos, _)| Sample {
@@ -130,7 +155,11 @@ pub(super) fn samples(meter: Option<&str>, name: &str, unit: &str, series: &Thin
 /// Sums the boards and the CPU. The model stands in for a missing `cpu`. A meter of the user's own
 /// may cover any of these, so it counts only if it is alone.
 pub(super) fn system(meters: &[MeterAccount]) -> Option<System> {
-    let working = || meters.iter().filter_map(|meter| Some((&meter.record.info, meter.energy.as_ref()?)));
+    let working = || {
+        meters
+            .iter()
+            .filter_map(|meter| Some((&meter.record.info, meter.energy.as_ref()?)))
+    };
     let parts: Vec<_> = working()
         .filter(|(info, _)| match info.kind {
             MeterKind::Nvml | MeterKind::Rapl => true,

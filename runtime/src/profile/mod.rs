@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 pub use self::builder::ProfileBuilder;
 pub(crate) use self::lifecycle::{current, start_from_env};
-pub(crate) use self::session::Session;
 use self::session::Ending;
+pub(crate) use self::session::Session;
 use crate::error::Error;
 use crate::platform::{hidden, is_forked, say};
 use crate::report::Report;
@@ -50,7 +50,8 @@ impl Profile {
     pub fn start(path: impl AsRef<Path>) -> Self {
         hidden(|| {
             let started = Self::builder().path(path).launch(false);
-            let started = started.inspect_err(|error| say(format_args!("this profile records nothing: {error}")));
+            let started = started
+                .inspect_err(|error| say(format_args!("this profile records nothing: {error}")));
             Self(Handle(started.ok()))
         })
     }

@@ -14,12 +14,12 @@ use super::launch;
 use crate::clock::{self, Nanos};
 use crate::error::Error;
 use crate::platform::{self, lock, say};
-use crate::precise::{Estimate, Precise};
 use crate::record::{NodeId, PlaceId, Recording, State};
-use crate::report::{Process, Report, Warning};
+use crate::report::{PreciseFigure, Process, Report, Warning};
 use crate::sensor::cuda::{self, DeviceTimer, Problem};
 use crate::sensor::{self, Selection, Subscription};
 use crate::site::Site;
+use crate::unit::Unit;
 
 const COLLECT_EVERY: Duration = Duration::from_millis(50);
 const WATCH_EVERY: Duration = Duration::from_millis(100);
@@ -41,7 +41,7 @@ pub(super) enum Ending {
 /// What calls have to say besides their times.
 #[derive(Clone, Default)]
 pub(super) struct Remarks {
-    pub(super) precise: FxHashMap<NodeId, Estimate>,
+    pub(super) precise: FxHashMap<NodeId, PreciseFigure>,
     /// Why `gpu_time` calls of a place were not timed.
     pub(super) untimed: FxHashMap<PlaceId, Problem>,
     pub(super) problems: Vec<Problem>,
@@ -77,7 +77,10 @@ impl Session {
         Arc::new(Self {
             timer: DeviceTimer::new(),
             books: Mutex::new(Books::new(start, options.idle_watts.clone())),
-            remarks: Mutex::new(Remarks { warnings: options.warnings.clone(), ..Remarks::default() }),
+            remarks: Mutex::new(Remarks {
+                warnings: options.warnings.clone(),
+                ..Remarks::default()
+            }),
             options,
             process,
             start,
@@ -97,14 +100,18 @@ impl Session {
         let spawned = platform::spawn("jouletrace-books", move || keeper.keep_books())
             .and_then(|_| platform::spawn("jouletrace-file", move || watcher.watch()));
         if let Err(error) = spawned {
-            say(format_args!("cannot start a thread, so there are no checkpoints and memory may grow: {error}"));
+            say(format_args!(
+                "cannot start a thread, so there are no checkpoints and memory may grow: {error}"
+            ));
         }
         self.recording.switch_on();
     }
 
     /// Sleeps, and returns false as soon as the profile has ended.
     fn goes_on_after(&self, pause: Duration) -> bool {
-        let waited = self.ended.wait_timeout_while(lock(&self.end), pause, |end| end.is_none());
+        let waited = self
+            .ended
+            .wait_timeout_while(lock(&self.end), pause, |end| end.is_none());
         waited.unwrap_or_else(PoisonError::into_inner).0.is_none()
     }
 
@@ -134,7 +141,11 @@ impl Session {
                 let report = self.snapshot();
                 let written = {
                     let _file = lock(&self.file);
-                    if self.report.get().is_none() { destination.write(&report) } else { Ok(()) }
+                    if self.report.get().is_none() {
+                        destination.write(&report)
+                    } else {
+                        Ok(())
+                    }
                 };
                 if let Some(error) = written.err().filter(|_| !has_failed) {
                     say(format_args!("no checkpoint: {error}"));
@@ -189,7 +200,7 @@ impl Session {
             Ending::Normal => self.look_for_cuda(),
             Ending::Exit => {
                 self.timer.stop();
-                sensor::halt();
+                sensor::stop_readers();
             }
         }
         end
@@ -204,8 +215,14 @@ impl Session {
         if ending == Ending::Normal {
             self.wait_for_hardware(end);
         }
-        let report = self.report.get_or_init(|| self.report_until(Some(end), Some(ending)));
-        let written = self.options.destination.as_ref().map_or(Ok(()), |to| to.write(report));
+        let report = self
+            .report
+            .get_or_init(|| self.report_until(Some(end), Some(ending)));
+        let written = self
+            .options
+            .destination
+            .as_ref()
+            .map_or(Ok(()), |to| to.write(report));
         if ending == Ending::Normal {
             lock(&self.meters).take();
             self.timer.close();
@@ -214,20 +231,28 @@ impl Session {
     }
 
     fn wait_for_hardware(&self, end: Nanos) {
-        let Some(meters) = lock(&self.meters).clone() else { return };
+        let Some(meters) = lock(&self.meters).clone() else {
+            return;
+        };
         self.timer.wait_collected(QUEUE_AT_END);
         let (end, uses_energy) = {
             let mut books = lock(&self.books);
             self.collect(&mut books);
             (books.end_of_work(end), books.uses_energy())
         };
-        meters.wait_open(if uses_energy { OPEN_AT_END } else { OPEN_AT_START });
+        meters.wait_open(if uses_energy {
+            OPEN_AT_END
+        } else {
+            OPEN_AT_START
+        });
         meters.wait_past(end, SAMPLE_AT_END);
     }
 
     pub(super) fn print(&self, is_written: bool) {
         let destination = self.options.destination.as_ref().filter(|_| is_written);
-        let saved = destination.map(|to| format!("\nreport: {}", to.shown.display())).unwrap_or_default();
+        let saved = destination
+            .map(|to| format!("\nreport: {}", to.shown.display()))
+            .unwrap_or_default();
         if let Some(report) = self.report.get().filter(|_| !self.options.quiet) {
             say(format_args!("{report}{saved}"));
         }
@@ -244,20 +269,25 @@ impl Session {
         self.options.repeats
     }
 
-    pub(crate) fn announce_repeats(&self, site: &Site, precise: &Precise) {
+    pub(crate) fn unit_of(&self, site: &Site) -> Unit {
+        site.unit.unwrap_or(self.options.unit)
+    }
+
+    pub(crate) fn notify(&self, notice: impl Display) {
         if !self.options.quiet {
-            let (name, (least, most)) = (site.name(), precise.limits());
-            let (least, most) = (least.as_secs_f64(), most.as_secs_f64());
-            say(format_args!("repeating {name} for {least} to {most} s (JOULETRACE_PRECISE=0 skips this)"));
+            say(notice);
         }
     }
 
-    pub(crate) fn add_precise(&self, node: NodeId, estimate: Estimate) {
-        lock(&self.remarks).precise.insert(node, estimate);
+    pub(crate) fn add_precise(&self, node: NodeId, figure: PreciseFigure) {
+        lock(&self.remarks).precise.insert(node, figure);
     }
 
     pub(crate) fn repeats_failed(&self, site: &Site, cause: &dyn Display) {
-        let warning = Warning::new("precise_failed", format_args!("{} has no precise figure: {cause}", site.name()));
+        let warning = Warning::new(
+            "precise_failed",
+            format_args!("{} has no precise figure: {cause}", site.name()),
+        );
         let warnings = &mut lock(&self.remarks).warnings;
         if !warnings.contains(&warning) {
             warnings.push(warning);
@@ -280,6 +310,8 @@ impl Session {
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Session").field("destination", &self.options.destination).finish_non_exhaustive()
+        f.debug_struct("Session")
+            .field("destination", &self.options.destination)
+            .finish_non_exhaustive()
     }
 }

@@ -27,7 +27,10 @@ struct Level {
 
 impl Slices {
     pub(super) fn starting_at(slice: u64) -> Self {
-        Self { next: slice, ..Self::default() }
+        Self {
+            next: slice,
+            ..Self::default()
+        }
     }
 
     pub(super) fn next(&self) -> u64 {
@@ -45,7 +48,11 @@ impl Slices {
             let slice = steps[0].slice;
             let waiting = self.waiting.entry(slice.max(self.next)).or_default();
             match slice < self.next {
-                true => waiting.extend(steps.iter().map(|step| Step::at(self.next * SLICE, step.place, step.level))),
+                true => waiting.extend(
+                    steps
+                        .iter()
+                        .map(|step| Step::at(self.next * SLICE, step.place, step.level)),
+                ),
                 false => waiting.extend_from_slice(steps),
             }
         }
@@ -54,7 +61,11 @@ impl Slices {
     /// The next slice in which anything happens, if any does.
     pub(super) fn next_busy(&self) -> Option<u64> {
         let first_step = self.waiting.first_key_value().map(|(&slice, _)| slice);
-        if self.active.is_empty() { first_step } else { Some(self.next) }
+        if self.active.is_empty() {
+            first_step
+        } else {
+            Some(self.next)
+        }
     }
 
     /// Fills `shares` with each place's mean number of calls in a slice no later than the next busy one.
@@ -62,7 +73,8 @@ impl Slices {
         for step in self.waiting.remove(&slice).unwrap_or_default() {
             self.waiting_steps -= 1;
             if self.levels.len() <= step.place as usize {
-                self.levels.resize(step.place as usize + 1, Level::default());
+                self.levels
+                    .resize(step.place as usize + 1, Level::default());
             }
             let level = &mut self.levels[step.place as usize];
             level.calls += step.level;
@@ -108,8 +120,15 @@ mod tests {
     #[test]
     fn a_call_fills_the_slices_between_its_steps_whichever_comes_first() {
         let mut slices = Slices::default();
-        slices.add(&[Step::at(7 * SLICE + SLICE / 4, 3, -1), Step::at(5 * SLICE + SLICE / 2, 3, 1)]);
-        let expected = [(5, vec![(3, 0.5)]), (6, vec![(3, 1.0)]), (7, vec![(3, 0.25)])];
+        slices.add(&[
+            Step::at(7 * SLICE + SLICE / 4, 3, -1),
+            Step::at(5 * SLICE + SLICE / 2, 3, 1),
+        ]);
+        let expected = [
+            (5, vec![(3, 0.5)]),
+            (6, vec![(3, 1.0)]),
+            (7, vec![(3, 0.25)]),
+        ];
         assert_eq!(drain(&mut slices, 100), expected);
     }
 

@@ -42,5 +42,9 @@ impl Times<'_> {
 }
 
 pub(super) fn unknown(unit: Unit, reason: String) -> Timing {
-    Timing { unit: unit.to_string(), reason: Some(reason), ..Timing::default() }
+    Timing {
+        unit: unit.to_string(),
+        reason: Some(reason),
+        ..Timing::default()
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::frame::{Frame, Holds, Kind, Link, Serial};
-use super::paths::{MUTED, PlaceId, ROOT};
+use super::paths::{MUTED, PlaceId};
 use super::recorder::Recorder;
 use super::recording::State;
 
@@ -23,7 +23,12 @@ pub(crate) struct Carried {
 impl Carried {
     /// A parent under which nothing is recorded.
     pub(super) fn muted(state: State) -> Self {
-        Self { state, place: MUTED, link: None, claimant: None }
+        Self {
+            state,
+            place: MUTED,
+            link: None,
+            claimant: None,
+        }
     }
 
     /// Every enclosing call that has a total time, innermost first.
@@ -69,22 +74,40 @@ impl Recorder {
     fn carry_linked(&self) -> Carried {
         let top = self.top();
         let is_other = top.claimant as usize != self.stack.len() - 1;
-        let claimant = is_other.then(|| self.stack[top.claimant as usize].link.clone()).flatten();
-        Carried { state: self.state, place: top.place, link: top.link.clone(), claimant }
+        let claimant = is_other
+            .then(|| self.stack[top.claimant as usize].link.clone())
+            .flatten();
+        Carried {
+            state: self.state,
+            place: top.place,
+            link: top.link.clone(),
+            claimant,
+        }
     }
 
     /// Gives a link to each enclosing call. `callee` is one just taken off the stack, still in flight.
     fn link_stack(&mut self, callee: Option<PlaceId>) {
         let is_linked = |frame: &Frame| frame.link.is_some() || frame.kind == Kind::StandIn;
-        let first = self.stack.iter().rposition(is_linked).map_or(0, |index| index + 1);
+        let first = self
+            .stack
+            .iter()
+            .rposition(is_linked)
+            .map_or(0, |index| index + 1);
         let callee_claims = callee.is_some_and(|place| self.store.slot(place).place.energy);
-        let claimant = if callee_claims { self.stack.len() } else { self.top().claimant as usize };
+        let claimant = if callee_claims {
+            self.stack.len()
+        } else {
+            self.top().claimant as usize
+        };
         for index in first..self.stack.len() {
             let place = self.stack[index].place;
-            let outer = self.stack[index - 1].link.as_ref().and_then(|link| match link.recursive {
-                true => link.outer.clone(),
-                false => Some(link.clone()),
-            });
+            let outer = self.stack[index - 1]
+                .link
+                .as_ref()
+                .and_then(|link| match link.recursive {
+                    true => link.outer.clone(),
+                    false => Some(link.clone()),
+                });
             let link = Link {
                 place,
                 recursive: self.store.slot(place).place.recursive,
@@ -124,12 +147,14 @@ impl Recorder {
             claimant = self.stack.len() as u32;
             self.store.visit(&self.recording, link.place);
             let below = self.next_serial();
-            self.stack.push(Frame::stand_in(below, link.place, Some(link), claimant));
+            self.stack
+                .push(Frame::stand_in(below, link.place, Some(link), claimant));
         } else if self.store.visit(&self.recording, parent.place).place.energy {
             claimant = self.stack.len() as u32;
         }
         self.store.visit(&self.recording, parent.place);
-        self.stack.push(Frame::stand_in(serial, parent.place, parent.link, claimant));
+        self.stack
+            .push(Frame::stand_in(serial, parent.place, parent.link, claimant));
         Some(serial)
     }
 
@@ -142,7 +167,12 @@ impl Recorder {
         if self.top().kind == Kind::Abandoned {
             self.end_abandoned();
         }
-        Some(Carried { state: self.state, place: frame.place, link: frame.link, claimant })
+        Some(Carried {
+            state: self.state,
+            place: frame.place,
+            link: frame.link,
+            claimant,
+        })
     }
 
     /// Takes a call off the stack without ending it.
@@ -162,16 +192,28 @@ impl Recorder {
                 self.carry_linked()
             }
         };
-        Some(Suspended { frame, parent, polled })
+        Some(Suspended {
+            frame,
+            parent,
+            polled,
+        })
     }
 
     /// Puts a call back on the stack, on any thread. None if it belongs to another profile.
     #[inline]
     pub(crate) fn resume(&mut self, call: Suspended) -> Option<Resumed> {
-        let Suspended { mut frame, parent, polled } = call;
+        let Suspended {
+            mut frame,
+            parent,
+            polled,
+        } = call;
         let parent = self.adopt(parent)?;
         let energy = self.store.visit(&self.recording, frame.place).place.energy;
-        frame.claimant = if energy { self.stack.len() as u32 } else { self.top().claimant };
+        frame.claimant = if energy {
+            self.stack.len() as u32
+        } else {
+            self.top().claimant
+        };
         frame.unwinding = std::thread::panicking();
         frame.serial = self.next_serial();
         let call = frame.serial;
@@ -179,7 +221,10 @@ impl Recorder {
         if polled {
             self.step_claimant(1, self.clock.now());
         }
-        Some(Resumed { call, parent: Some(parent) })
+        Some(Resumed {
+            call,
+            parent: Some(parent),
+        })
     }
 
     /// Ends a call that may have been resumed.

@@ -38,8 +38,22 @@ pub(super) enum Kind {
 }
 
 impl Frame {
-    pub(super) fn stand_in(serial: Serial, place: PlaceId, link: Option<Arc<Link>>, claimant: u32) -> Self {
-        Self { serial, start: 0, link, place, claimant, log: NO_LOG, kind: Kind::StandIn, unwinding: false }
+    pub(super) fn stand_in(
+        serial: Serial,
+        place: PlaceId,
+        link: Option<Arc<Link>>,
+        claimant: u32,
+    ) -> Self {
+        Self {
+            serial,
+            start: 0,
+            link,
+            place,
+            claimant,
+            log: NO_LOG,
+            kind: Kind::StandIn,
+            unwinding: false,
+        }
     }
 }
 
@@ -72,13 +86,19 @@ impl Holds {
     /// Takes a hold for `by` = -1 and lets one go for +1. True if the level must step by that.
     #[inline]
     pub(super) fn step(&self, by: i64) -> bool {
-        if by < 0 { self.0.fetch_add(1, AcqRel) == 0 } else { self.0.fetch_sub(1, AcqRel) == 1 }
+        if by < 0 {
+            self.0.fetch_add(1, AcqRel) == 0
+        } else {
+            self.0.fetch_sub(1, AcqRel) == 1
+        }
     }
 }
 
 impl Link {
     /// The time paused so far, given whether a pause is going on.
     pub(super) fn paused_until(&self, now: Nanos, in_pause: bool) -> Nanos {
-        self.paused.load(Acquire).wrapping_add(if in_pause { now } else { 0 })
+        self.paused
+            .load(Acquire)
+            .wrapping_add(if in_pause { now } else { 0 })
     }
 }

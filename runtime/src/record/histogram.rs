@@ -89,7 +89,9 @@ impl Histogram {
 
     #[cold]
     fn halve(&self) {
-        self.buckets.iter().for_each(|calls| calls.store(calls.load(Relaxed) / 2, Relaxed));
+        self.buckets
+            .iter()
+            .for_each(|calls| calls.store(calls.load(Relaxed) / 2, Relaxed));
         self.scale.add(1);
     }
 
@@ -100,7 +102,13 @@ impl Histogram {
         }
         let (sum, scale) = (self.sum.get(), self.scale.get());
         let offset = sum / count as f64;
-        all.merge(count, min, max, self.first.get() + offset, self.squares.get() - sum * offset);
+        all.merge(
+            count,
+            min,
+            max,
+            self.first.get() + offset,
+            self.squares.get() - sum * offset,
+        );
         let first = all.cover(min, max);
         for index in bucket(min)..=bucket(max) {
             all.buckets[index - first] += u64::from(self.buckets[index].load(Relaxed)) << scale;
@@ -134,7 +142,11 @@ impl Durations {
     }
 
     fn merge(&mut self, count: u64, min: Nanos, max: Nanos, mean: f64, squared_deviations: f64) {
-        self.min = if self.count == 0 { min } else { self.min.min(min) };
+        self.min = if self.count == 0 {
+            min
+        } else {
+            self.min.min(min)
+        };
         self.max = self.max.max(max);
         let (gap, weight) = (mean - self.mean, count as f64 / (self.count + count) as f64);
         self.squared_deviations += squared_deviations + gap * gap * self.count as f64 * weight;
@@ -180,14 +192,19 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..10_000 {
             let nanos = rng.u64(..=LONGEST) >> rng.u32(..44);
-            assert!((middle(bucket(nanos)) - nanos as f64).abs() <= 0.016 * nanos as f64, "{nanos}");
+            assert!(
+                (middle(bucket(nanos)) - nanos as f64).abs() <= 0.016 * nanos as f64,
+                "{nanos}"
+            );
         }
     }
 
     #[test]
     fn threads_merge_to_the_statistics_of_all_calls() {
         let threads = [Histogram::default(), Histogram::default()];
-        (1..=1000).rev().for_each(|i| threads[usize::from(i <= 300)].add(i * 1000));
+        (1..=1000)
+            .rev()
+            .for_each(|i| threads[usize::from(i <= 300)].add(i * 1000));
         let mut all = Durations::default();
         threads.iter().for_each(|thread| thread.add_to(&mut all));
         assert_eq!((all.count, all.min, all.max), (1000, 1000, 1_000_000));

@@ -44,7 +44,11 @@ impl Local {
     #[cold]
     fn attach(&mut self) -> Option<&mut Recorder> {
         let recording = (!is_forked()).then(Recording::current)??;
-        if self.recorder.as_ref().is_none_or(|recorder| recorder.state != recording.state) {
+        if self
+            .recorder
+            .as_ref()
+            .is_none_or(|recorder| recorder.state != recording.state)
+        {
             self.ending |= RETIRE.try_with(|_| ()).is_err();
             self.recorder = Some(Recorder::new(recording));
         }
@@ -54,7 +58,12 @@ impl Local {
     /// No destructor will come for an ending thread, so it keeps a recorder only during a call.
     #[inline(always)]
     fn settle(&mut self) {
-        if self.ending && self.recorder.as_ref().is_some_and(|recorder| recorder.stack.len() == 1) {
+        if self.ending
+            && self
+                .recorder
+                .as_ref()
+                .is_some_and(|recorder| recorder.stack.len() == 1)
+        {
             self.retire();
         }
     }
@@ -86,7 +95,12 @@ pub(crate) fn with_recorder<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) ->
 #[inline(always)]
 pub(crate) fn with_current<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> Option<R> {
     with_local(|local| {
-        let result = work(local.recorder.as_mut().filter(|recorder| recorder.state == state())?);
+        let result = work(
+            local
+                .recorder
+                .as_mut()
+                .filter(|recorder| recorder.state == state())?,
+        );
         local.settle();
         result
     })

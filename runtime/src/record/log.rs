@@ -26,7 +26,10 @@ impl LogLimits {
 
 impl Default for LogLimits {
     fn default() -> Self {
-        Self { per_path: 1_000, overall: 50_000 }
+        Self {
+            per_path: 1_000,
+            overall: 50_000,
+        }
     }
 }
 
@@ -61,8 +64,14 @@ pub(super) struct CallLog {
 
 impl CallLog {
     pub(super) fn new(limits: LogLimits) -> Self {
-        let chunks = (0..limits.overall.div_ceil(CHUNK)).map(|_| OnceLock::new()).collect();
-        let log = Self { limits, used: AtomicU32::new(0), chunks };
+        let chunks = (0..limits.overall.div_ceil(CHUNK))
+            .map(|_| OnceLock::new())
+            .collect();
+        let log = Self {
+            limits,
+            used: AtomicU32::new(0),
+            chunks,
+        };
         if limits.overall > 0 {
             log.cell(0);
         }
@@ -72,13 +81,16 @@ impl CallLog {
     fn cell(&self, index: u32) -> &Cell {
         let size = CHUNK.min(self.limits.overall - index / CHUNK * CHUNK);
         let chunk = &self.chunks[(index / CHUNK) as usize];
-        &chunk.get_or_init(|| (0..size).map(|_| Cell::default()).collect())[(index % CHUNK) as usize]
+        &chunk.get_or_init(|| (0..size).map(|_| Cell::default()).collect())
+            [(index % CHUNK) as usize]
     }
 
     /// Takes an entry for a call of the path that has `logged` so far, if both limits allow.
     pub(super) fn reserve(&self, logged: &AtomicU32) -> Option<u32> {
         let take = |counter: &AtomicU32, limit| {
-            counter.fetch_update(Relaxed, Relaxed, |n| (n < limit).then(|| n + 1)).ok()
+            counter
+                .fetch_update(Relaxed, Relaxed, |n| (n < limit).then(|| n + 1))
+                .ok()
         };
         take(logged, self.limits.per_path)?;
         take(&self.used, self.limits.overall)
@@ -87,7 +99,8 @@ impl CallLog {
     pub(super) fn begin(&self, index: u32, node: NodeId, thread: u32, start: Nanos) {
         let cell = self.cell(index);
         cell.start.store(start, Relaxed);
-        cell.who.store(u64::from(node) << 32 | u64::from(thread), Release);
+        cell.who
+            .store(u64::from(node) << 32 | u64::from(thread), Release);
     }
 
     pub(super) fn end(&self, index: u32, end: Nanos, duration: Nanos) {

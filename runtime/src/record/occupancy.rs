@@ -1,7 +1,7 @@
 //! Hands each thread's claims on energy to the solver, summed per slice.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex};
 
 use super::cells::Word;
@@ -27,13 +27,23 @@ pub(crate) struct Step {
 
 impl Step {
     pub(crate) fn at(at: Nanos, place: PlaceId, level: i64) -> Self {
-        Self { slice: at / SLICE, place, level, area: level * (SLICE - at % SLICE) as i64 }
+        Self {
+            slice: at / SLICE,
+            place,
+            level,
+            area: level * (SLICE - at % SLICE) as i64,
+        }
     }
 
     fn unpack(key: u64, sum: u64) -> Self {
         let level = (sum as i64 + (1 << (AREA_BITS - 1))) >> AREA_BITS;
         let (slice, place) = (key >> PLACE_BITS, (key % (1 << PLACE_BITS)) as PlaceId);
-        Self { slice, place, level, area: sum as i64 - (level << AREA_BITS) }
+        Self {
+            slice,
+            place,
+            level,
+            area: sum as i64 - (level << AREA_BITS),
+        }
     }
 }
 
@@ -64,7 +74,12 @@ impl Ring {
     pub(super) fn new() -> Arc<Self> {
         let entries: Box<[Entry]> = (0..CAPACITY).map(|_| Entry::default()).collect();
         let entries = entries.try_into().expect("the length is the capacity");
-        Arc::new(Self { entries, head: 0.into(), tail: 0.into(), reader: Mutex::default() })
+        Arc::new(Self {
+            entries,
+            head: 0.into(),
+            tail: 0.into(),
+            reader: Mutex::default(),
+        })
     }
 
     #[inline(always)]
@@ -87,7 +102,9 @@ impl Ring {
         for (index, seen) in (tail..).zip(&mut reader.seen) {
             let (key, sum) = (self.entry(index).key.get(), self.entry(index).sum.get());
             if sum != *seen {
-                reader.steps.push(Step::unpack(key, sum.wrapping_sub(*seen)));
+                reader
+                    .steps
+                    .push(Step::unpack(key, sum.wrapping_sub(*seen)));
                 *seen = sum;
             }
             done += usize::from(all_final || key >> PLACE_BITS != latest);
@@ -112,7 +129,11 @@ pub(super) struct Cursor(u64);
 
 impl Writer {
     pub(super) fn new(ring: Arc<Ring>) -> Self {
-        Self { ring, slice_end: 0, slice_head: 0 }
+        Self {
+            ring,
+            slice_end: 0,
+            slice_head: 0,
+        }
     }
 
     #[inline(always)]
@@ -121,7 +142,10 @@ impl Writer {
             self.open(place, cursor, at);
         }
         let rest = (self.slice_end - at) as i64;
-        self.ring.entry(cursor.0 - 1).sum.add(by * ((1 << AREA_BITS) + rest));
+        self.ring
+            .entry(cursor.0 - 1)
+            .sum
+            .add(by * ((1 << AREA_BITS) + rest));
     }
 
     #[inline(never)]
@@ -138,7 +162,9 @@ impl Writer {
             self.slice_head = head;
         }
         let entry = ring.entry(head);
-        entry.key.set((self.slice_end / SLICE - 1) << PLACE_BITS | u64::from(place));
+        entry
+            .key
+            .set((self.slice_end / SLICE - 1) << PLACE_BITS | u64::from(place));
         entry.sum.set(0);
         ring.head.store(head + 1, Release);
         cursor.0 = head + 1;

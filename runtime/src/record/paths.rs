@@ -114,7 +114,14 @@ impl Paths {
     pub(super) fn new() -> Self {
         static NO_SITE: Site = Site::named("", "", 0);
         let flags = Arc::default();
-        let root = Node { parent: ROOT, site: &NO_SITE, label: None, folded: None, depth: 0, flags };
+        let root = Node {
+            parent: ROOT,
+            site: &NO_SITE,
+            label: None,
+            folded: None,
+            depth: 0,
+            flags,
+        };
         let place = Place {
             node: ROOT,
             caller: ROOT,
@@ -155,14 +162,26 @@ impl Paths {
     }
 
     /// Where a call of `site` from the place `from` is recorded.
-    pub(super) fn callee(&mut self, from: PlaceId, site: &'static Site, variant: Variant) -> PlaceId {
+    pub(super) fn callee(
+        &mut self,
+        from: PlaceId,
+        site: &'static Site,
+        variant: Variant,
+    ) -> PlaceId {
         self.reached.insert(site.address());
-        let Place { node: parent, outermost, .. } = self.places[from as usize];
+        let Place {
+            node: parent,
+            outermost,
+            ..
+        } = self.places[from as usize];
         let (caller, role) = match self.running(outermost, site) {
             Some(node) => (outermost, Role::Recursion(node)),
             None => (from, Role::Call(self.child(from, parent, site, variant))),
         };
-        self.place((caller, role, site.energy, variant.gpu, variant.device), site.waits)
+        self.place(
+            (caller, role, site.energy, variant.gpu, variant.device),
+            site.waits,
+        )
     }
 
     pub(super) fn repeats(&mut self, from: PlaceId, gpu: Option<u8>) -> PlaceId {
@@ -185,10 +204,22 @@ impl Paths {
         folded
     }
 
-    fn child(&mut self, from: PlaceId, parent: NodeId, site: &'static Site, variant: Variant) -> NodeId {
+    fn child(
+        &mut self,
+        from: PlaceId,
+        parent: NodeId,
+        site: &'static Site,
+        variant: Variant,
+    ) -> NodeId {
         let mut key = (parent, site.address(), variant.label);
         let known = self.node_ids.get(&key).is_some_and(|&node| {
-            let place = (from, Role::Call(node), site.energy, variant.gpu, variant.device);
+            let place = (
+                from,
+                Role::Call(node),
+                site.energy,
+                variant.gpu,
+                variant.device,
+            );
             self.places.len() < MAX_PLACES || self.place_ids.contains_key(&place)
         });
         let depth = self.nodes[parent as usize].depth + 1;
@@ -208,8 +239,18 @@ impl Paths {
             let label = (key.2 != NO_LABEL).then(|| self.labels[key.2 as usize].clone());
             let folded = limit.or(other_labels.then_some(Limit::Labels));
             // Repeating a node that stands for several would describe only one of them.
-            let flags = Arc::new(NodeFlags { repeated: folded.is_some().into(), ..Default::default() });
-            self.nodes.push(Node { parent, site, label, folded, depth, flags });
+            let flags = Arc::new(NodeFlags {
+                repeated: folded.is_some().into(),
+                ..Default::default()
+            });
+            self.nodes.push(Node {
+                parent,
+                site,
+                label,
+                folded,
+                depth,
+                flags,
+            });
             self.nodes.len() as NodeId - 1
         })
     }
@@ -224,7 +265,17 @@ impl Paths {
                 Role::Repeats => (ROOT, ROOT),
             };
             let (recursive, repeats) = (matches!(role, Role::Recursion(_)), role == Role::Repeats);
-            self.places.push(Place { node, caller, outermost, recursive, energy, waits, repeats, gpu, device });
+            self.places.push(Place {
+                node,
+                caller,
+                outermost,
+                recursive,
+                energy,
+                waits,
+                repeats,
+                gpu,
+                device,
+            });
             self.tallies.push(Vec::new());
             id
         })

@@ -21,7 +21,11 @@ impl Pause {
 
 impl Recorder {
     /// The node of a call of `site` from here, if that would be its first.
-    pub(crate) fn claim_first_call(&mut self, site: &'static Site, variant: Variant) -> Option<NodeId> {
+    pub(crate) fn claim_first_call(
+        &mut self,
+        site: &'static Site,
+        variant: Variant,
+    ) -> Option<NodeId> {
         let place = self.callee(site, variant)?;
         let slot = self.store.slot(place);
         let repeated = &slot.flags.repeated;

@@ -115,7 +115,11 @@ impl Recorder {
             }
             tally.begun.add(1);
         });
-        let log = if slot.logs { self.log_call(place, now) } else { NO_LOG };
+        let log = if slot.logs {
+            self.log_call(place, now)
+        } else {
+            NO_LOG
+        };
         self.step_caller(-1, now);
         let mut claimant = self.top().claimant;
         if energy {
@@ -124,7 +128,16 @@ impl Recorder {
             claimant = self.stack.len() as u32;
         }
         let (kind, unwinding) = (Kind::Call, std::thread::panicking());
-        self.stack.push(Frame { serial, start: now, link: None, place, claimant, log, kind, unwinding });
+        self.stack.push(Frame {
+            serial,
+            start: now,
+            link: None,
+            place,
+            claimant,
+            log,
+            kind,
+            unwinding,
+        });
         serial
     }
 
@@ -133,7 +146,9 @@ impl Recorder {
         let (slot, log) = (self.store.slot(place), &self.recording.log);
         let index = log.reserve(&slot.flags.logged);
         slot.logs = index.is_some();
-        index.inspect(|&index| log.begin(index, slot.place.node, self.thread, now)).unwrap_or(NO_LOG)
+        index
+            .inspect(|&index| log.begin(index, slot.place.node, self.thread, now))
+            .unwrap_or(NO_LOG)
     }
 
     #[inline(always)]
@@ -150,11 +165,25 @@ impl Recorder {
     #[inline(always)]
     pub(super) fn end(&mut self) {
         let now = self.clock.now();
-        let Some(Frame { start, link, place, log, unwinding, .. }) = self.stack.pop() else { return };
+        let Some(Frame {
+            start,
+            link,
+            place,
+            log,
+            unwinding,
+            ..
+        }) = self.stack.pop()
+        else {
+            return;
+        };
         let mut duration = now.saturating_sub(start);
         let (mut own, mut total, mut claims) = (true, true, true);
         if let Some(link) = link {
-            (own, total, claims) = (link.callees.step(-1), link.repeats.step(-1), link.claimants.step(-1));
+            (own, total, claims) = (
+                link.callees.step(-1),
+                link.repeats.step(-1),
+                link.claimants.step(-1),
+            );
             duration = duration.saturating_sub(link.paused_until(now, !total));
             self.recycle(link);
         }
@@ -191,7 +220,12 @@ impl Recorder {
     #[inline(always)]
     fn step_caller(&mut self, by: i64, now: Nanos) {
         let caller = self.top();
-        if caller.place != ROOT && caller.link.as_ref().is_none_or(|link| link.callees.step(by)) {
+        if caller.place != ROOT
+            && caller
+                .link
+                .as_ref()
+                .is_none_or(|link| link.callees.step(by))
+        {
             let tally = &*self.store.slot(caller.place).tally;
             tally.sequence.write(|| tally.own.step(by, now));
         }
@@ -201,7 +235,12 @@ impl Recorder {
     #[inline(always)]
     pub(super) fn step_claimant(&mut self, by: i64, now: Nanos) {
         let claimant = &self.stack[self.top().claimant as usize];
-        if claimant.place != ROOT && claimant.link.as_ref().is_none_or(|link| link.claimants.step(by)) {
+        if claimant.place != ROOT
+            && claimant
+                .link
+                .as_ref()
+                .is_none_or(|link| link.claimants.step(by))
+        {
             self.store.claim(claimant.place, by, now);
         }
     }
@@ -219,14 +258,21 @@ impl Recorder {
     }
 
     /// The id of a label in this recording.
-    pub(crate) fn label(&mut self, site: &'static Site, label: &dyn Display) -> Option<(State, u32)> {
+    pub(crate) fn label(
+        &mut self,
+        site: &'static Site,
+        label: &dyn Display,
+    ) -> Option<(State, u32)> {
         if self.is_muted() {
             return None;
         }
         let mut text = Bounded(std::mem::take(&mut self.store.label_buffer));
         text.0.clear();
         // The program would not have run this `Display`, so its panic must not reach the program.
-        if !matches!(catch_unwind(AssertUnwindSafe(|| write!(text, "{label}"))), Ok(Ok(()))) {
+        if !matches!(
+            catch_unwind(AssertUnwindSafe(|| write!(text, "{label}"))),
+            Ok(Ok(()))
+        ) {
             text.0.push('…');
             self.recording.notice(Notice::BadLabel(site.name()));
         }
@@ -242,8 +288,14 @@ struct Bounded(String);
 impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         let room = MAX_LABEL_BYTES.saturating_sub(self.0.len());
-        let fits = (0..=room.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+        let fits = (0..=room.min(text.len()))
+            .rfind(|&at| text.is_char_boundary(at))
+            .unwrap_or(0);
         self.0.push_str(&text[..fits]);
-        if fits == text.len() { Ok(()) } else { Err(fmt::Error) }
+        if fits == text.len() {
+            Ok(())
+        } else {
+            Err(fmt::Error)
+        }
     }
 }

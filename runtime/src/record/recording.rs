@@ -105,7 +105,9 @@ impl Recording {
         let Some(units) = samples.get_mut(name) else {
             return self.notice(Notice::TooManySeries);
         };
-        let series = units.entry(unit).or_insert_with(|| Thinned::picking(SAMPLES_PER_SERIES));
+        let series = units
+            .entry(unit)
+            .or_insert_with(|| Thinned::picking(SAMPLES_PER_SERIES));
         series.push(clock::now(), value);
     }
 

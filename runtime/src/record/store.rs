@@ -24,7 +24,10 @@ type Callee = (usize, u64);
 #[inline(always)]
 fn callee_key(site: &'static Site, variant: Variant) -> Callee {
     let board = |board: Option<u8>| board.map_or(0, |board| u64::from(board) + 1);
-    (site.address(), u64::from(variant.label) | board(variant.gpu) << 32 | board(variant.device) << 48)
+    (
+        site.address(),
+        u64::from(variant.label) | board(variant.gpu) << 32 | board(variant.device) << 48,
+    )
 }
 
 #[derive(Debug)]
@@ -56,7 +59,9 @@ impl Store {
     /// The slot of a place that [`Self::visit`] or [`Self::callee`] has given before.
     #[inline(always)]
     pub(super) fn slot(&mut self, place: PlaceId) -> &mut Slot {
-        self.slots[place as usize].as_mut().expect("a frame's place has been visited")
+        self.slots[place as usize]
+            .as_mut()
+            .expect("a frame's place has been visited")
     }
 
     #[inline(always)]
@@ -86,11 +91,25 @@ impl Store {
         if self.slots.len() <= id as usize {
             self.slots.resize_with(id as usize + 1, || None);
         }
-        self.slots[id as usize] = Some(Box::new(Slot { tally, latest, cursor, logs, place, flags, values }));
+        self.slots[id as usize] = Some(Box::new(Slot {
+            tally,
+            latest,
+            cursor,
+            logs,
+            place,
+            flags,
+            values,
+        }));
     }
 
     #[inline(always)]
-    pub(super) fn callee(&mut self, recording: &Recording, from: PlaceId, site: &'static Site, variant: Variant) -> PlaceId {
+    pub(super) fn callee(
+        &mut self,
+        recording: &Recording,
+        from: PlaceId,
+        site: &'static Site,
+        variant: Variant,
+    ) -> PlaceId {
         let key = callee_key(site, variant);
         let latest = self.slot(from).latest;
         if latest.0 == key {
@@ -103,7 +122,13 @@ impl Store {
     }
 
     #[cold]
-    fn add_edge(&mut self, recording: &Recording, from: PlaceId, site: &'static Site, variant: Variant) -> PlaceId {
+    fn add_edge(
+        &mut self,
+        recording: &Recording,
+        from: PlaceId,
+        site: &'static Site,
+        variant: Variant,
+    ) -> PlaceId {
         let place = lock(&recording.paths).callee(from, site, variant);
         self.visit(recording, place);
         if self.edges.len() == MAX_EDGES {
@@ -116,7 +141,9 @@ impl Store {
     /// Changes how many calls of an energy place are the innermost.
     #[inline(always)]
     pub(super) fn claim(&mut self, place: PlaceId, by: i64, at: Nanos) {
-        if let (Some(Some(slot)), Some(writer)) = (self.slots.get_mut(place as usize), &mut self.occupancy) {
+        if let (Some(Some(slot)), Some(writer)) =
+            (self.slots.get_mut(place as usize), &mut self.occupancy)
+        {
             writer.step(place, &mut slot.cursor, by, at);
         }
     }
@@ -135,12 +162,21 @@ impl Store {
 
 impl Slot {
     #[inline]
-    pub(super) fn add_value(&mut self, name: Option<&str>, unit: &str, value: Number) -> Result<(), Notice> {
-        let is_it = |sum: &&Arc<Accumulator>| sum.key.unit == unit && sum.key.name.as_deref() == name;
+    pub(super) fn add_value(
+        &mut self,
+        name: Option<&str>,
+        unit: &str,
+        value: Number,
+    ) -> Result<(), Notice> {
+        let is_it =
+            |sum: &&Arc<Accumulator>| sum.key.unit == unit && sum.key.name.as_deref() == name;
         if let Some(sum) = self.values.iter().find(is_it) {
             sum.add(value);
         } else if self.values.len() < MAX_VALUES {
-            let key = Key { name: name.map(str::to_owned), unit: unit.to_owned() };
+            let key = Key {
+                name: name.map(str::to_owned),
+                unit: unit.to_owned(),
+            };
             let sum = Arc::new(Accumulator::new(key));
             sum.add(value);
             lock(&self.tally.values).push(sum.clone());

@@ -54,19 +54,30 @@ impl Recording {
     /// The figures so far, or at `end` for a recording that was switched off then.
     pub(crate) fn summary(&self, end: Option<Nanos>) -> Summary {
         // The log comes first, so that it holds no call that the tallies lack.
-        let mut log: Vec<_> = self.log.entries().filter(|entry| entry.end.is_some()).collect();
+        let mut log: Vec<_> = self
+            .log
+            .entries()
+            .filter(|entry| entry.end.is_some())
+            .collect();
         log.sort_by_key(|entry| entry.start);
         let paths = lock(&self.paths);
         let mut nodes: Vec<_> = paths.nodes.iter().map(NodeSummary::new).collect();
         let (places, tallies) = (paths.places.clone(), paths.tallies.clone());
-        let never_called = Site::all().filter(|site| !paths.reached.contains(&site.address())).collect();
+        let never_called = Site::all()
+            .filter(|site| !paths.reached.contains(&site.address()))
+            .collect();
         let mut notices: Vec<_> = paths.notices.iter().cloned().collect();
         drop(paths);
 
-        for (place, tallies) in places.iter().zip(&tallies).filter(|(place, _)| place.node != 0) {
+        for (place, tallies) in places
+            .iter()
+            .zip(&tallies)
+            .filter(|(place, _)| place.node != 0)
+        {
             nodes[place.node as usize].add(place, tallies, end);
         }
-        log.into_iter().for_each(|entry| nodes[entry.node as usize].log.push(entry));
+        log.into_iter()
+            .for_each(|entry| nodes[entry.node as usize].log.push(entry));
         for node in &mut nodes {
             node.total_ns = node.total_ns.max(0.0);
             // Recursion over several threads can gain self time faster than the clock runs.
@@ -75,10 +86,24 @@ impl Recording {
 
         let mut samples = Vec::new();
         for (name, units) in lock(&self.samples).iter() {
-            samples.extend(units.iter().map(|(&unit, series)| (name.clone(), unit, series.clone())));
+            samples.extend(
+                units
+                    .iter()
+                    .map(|(&unit, series)| (name.clone(), unit, series.clone())),
+            );
         }
-        notices.extend(samples.iter().any(|series| series.2.is_thinned()).then_some(Notice::SamplesThinned));
-        Summary { nodes, never_called, samples, notices }
+        notices.extend(
+            samples
+                .iter()
+                .any(|series| series.2.is_thinned())
+                .then_some(Notice::SamplesThinned),
+        );
+        Summary {
+            nodes,
+            never_called,
+            samples,
+            notices,
+        }
     }
 }
 
@@ -129,7 +154,9 @@ fn read_levels(tallies: &[Arc<Tally>]) -> (Levels, Nanos) {
     let mut attempts = 0;
     loop {
         let before = clock::now();
-        let levels = tallies.iter().fold(Levels::default(), |sum, tally| sum.plus(tally));
+        let levels = tallies
+            .iter()
+            .fold(Levels::default(), |sum, tally| sum.plus(tally));
         let now = clock::now();
         attempts += 1;
         if now.saturating_sub(before) < MAX_SKEW || attempts == 3 {

@@ -38,7 +38,16 @@ pub(crate) struct Total {
 impl Accumulator {
     pub(super) fn new(key: Key) -> Self {
         let (sequence, integers, floats, float_count, count, min, max) = Default::default();
-        Self { key, sequence, integers, floats, float_count, count, min, max }
+        Self {
+            key,
+            sequence,
+            integers,
+            floats,
+            float_count,
+            count,
+            min,
+            max,
+        }
     }
 
     #[inline]
@@ -51,8 +60,16 @@ impl Accumulator {
                 self.floats.add(float);
                 self.float_count.add(1);
             }
-            self.min.set(if first { float } else { float.min(self.min.get()) });
-            self.max.set(if first { float } else { float.max(self.max.get()) });
+            self.min.set(if first {
+                float
+            } else {
+                float.min(self.min.get())
+            });
+            self.max.set(if first {
+                float
+            } else {
+                float.max(self.max.get())
+            });
             self.count.add(1);
         });
     }
@@ -63,7 +80,12 @@ impl Accumulator {
             if self.float_count.get() > 0 {
                 sum = sum.plus(self.floats.get().into());
             }
-            Total { sum, count: self.count.get(), min: self.min.get(), max: self.max.get() }
+            Total {
+                sum,
+                count: self.count.get(),
+                min: self.min.get(),
+                max: self.max.get(),
+            }
         });
         total.filter(|total| total.count > 0)
     }

@@ -6,7 +6,12 @@ pub(super) fn digits(value: f64) -> String {
         0.0 | 99.95.. => 0,
         9.995.. => 1,
         0.9995.. => 2,
-        _ => return format!("{value:.*}", (2.0 - value.abs().log10().floor()).min(9.0) as usize),
+        _ => {
+            return format!(
+                "{value:.*}",
+                (2.0 - value.abs().log10().floor()).min(9.0) as usize
+            );
+        }
     };
     format!("{value:.decimals$}")
 }
@@ -14,12 +19,26 @@ pub(super) fn digits(value: f64) -> String {
 /// With an SI prefix: `1.25 mJ`.
 pub(super) fn scaled(value: f64, unit: &str) -> String {
     const PREFIXES: [&str; 9] = ["n", "µ", "m", "", "k", "M", "G", "T", "P"];
-    let step = if value == 0.0 { 0.0 } else { ((value.abs() / 0.9995).log10() / 3.0).floor().clamp(-3.0, 5.0) };
-    format!("{} {}{unit}", digits(value / 1000_f64.powf(step)), PREFIXES[(step + 3.0) as usize])
+    let step = if value == 0.0 {
+        0.0
+    } else {
+        ((value.abs() / 0.9995).log10() / 3.0)
+            .floor()
+            .clamp(-3.0, 5.0)
+    };
+    format!(
+        "{} {}{unit}",
+        digits(value / 1000_f64.powf(step)),
+        PREFIXES[(step + 3.0) as usize]
+    )
 }
 
 pub(super) fn seconds(value: f64) -> String {
-    if value < 1.0 { scaled(value, "s") } else { format!("{} s", digits(value)) }
+    if value < 1.0 {
+        scaled(value, "s")
+    } else {
+        format!("{} s", digits(value))
+    }
 }
 
 /// With thousands separators.
@@ -32,7 +51,15 @@ pub(super) fn whole(value: u64) -> String {
 
 /// Users' text must not move the cursor or change the terminal's colours.
 pub(super) fn printable(text: &str) -> String {
-    text.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
+    text.chars()
+        .flat_map(|c| {
+            if c.is_control() {
+                c.escape_default().collect()
+            } else {
+                vec![c]
+            }
+        })
+        .collect()
 }
 
 /// Keeps the end of a long name, which says the most.
@@ -52,7 +79,10 @@ mod tests {
     fn figures_have_three_digits_and_a_prefix() {
         let shown = [0.0, 0.000_012_34, 0.999_96, 99.96, 1234.0].map(|joules| scaled(joules, "J"));
         assert_eq!(shown, ["0 J", "12.3 µJ", "1.00 J", "100 J", "1.23 kJ"]);
-        assert_eq!([digits(0.012_34), seconds(4321.0), whole(1_002_003)], ["0.0123", "4321 s", "1,002,003"]);
+        assert_eq!(
+            [digits(0.012_34), seconds(4321.0), whole(1_002_003)],
+            ["0.0123", "4321 s", "1,002,003"]
+        );
     }
 
     #[test]

@@ -8,7 +8,10 @@ use serde_json::ser::Formatter;
 use crate::report::Report;
 
 pub(crate) fn json(report: &Report, mut out: impl Write) -> io::Result<()> {
-    report.serialize(&mut serde_json::Serializer::with_formatter(&mut out, ItemPerLine { depth: 0 }))?;
+    report.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut out,
+        ItemPerLine { depth: 0 },
+    ))?;
     out.write_all(b"\n")
 }
 

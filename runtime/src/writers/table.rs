@@ -11,22 +11,42 @@ pub(super) enum Line {
 }
 
 /// `is_text` tells the columns that are aligned to the left. Columns with only a heading are left out.
-pub(super) fn write_table(f: &mut fmt::Formatter<'_>, headings: &[(&str, bool)], lines: &[Line]) -> fmt::Result {
+pub(super) fn write_table(
+    f: &mut fmt::Formatter<'_>,
+    headings: &[(&str, bool)],
+    lines: &[Line],
+) -> fmt::Result {
     let mut widths = vec![0; headings.len()];
     for line in lines {
         if let Line::Cells(cells) = line {
-            widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = cell.chars().count().max(*width));
+            widths
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(width, cell)| *width = cell.chars().count().max(*width));
         }
     }
-    let heading = Line::Cells(headings.iter().map(|(name, _)| (*name).to_owned()).collect());
+    let heading = Line::Cells(
+        headings
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .collect(),
+    );
     for line in [&heading].into_iter().chain(lines) {
         let text = match line {
             Line::Text(text) => text.clone(),
             Line::Cells(cells) => {
-                let columns = cells.iter().zip(&widths).zip(headings).filter(|((_, width), _)| **width > 0);
+                let columns = cells
+                    .iter()
+                    .zip(&widths)
+                    .zip(headings)
+                    .filter(|((_, width), _)| **width > 0);
                 let pad = |((cell, width), (name, is_text)): ((&String, &usize), &(&str, bool))| {
                     let width = name.len().max(*width);
-                    if *is_text { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+                    if *is_text {
+                        format!("{cell:width$}")
+                    } else {
+                        format!("{cell:>width$}")
+                    }
                 };
                 columns.map(pad).collect::<Vec<_>>().join("  ")
             }

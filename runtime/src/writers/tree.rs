@@ -4,7 +4,9 @@ use std::fmt::{self, Display};
 
 use super::figure::{digits, printable, scaled, seconds, shortened, whole};
 use super::table::{Line, write_paragraph, write_table};
-use crate::report::{Energy, EnergyMethod, Measurement, Meter, Node, PreciseFigure, Report, Timing};
+use crate::report::{
+    Energy, EnergyMethod, Measurement, Meter, Node, PreciseFigure, Report, Timing,
+};
 
 /// The nodes with the most time are shown, and the rest counted.
 const MOST_NODES: usize = 40;
@@ -27,9 +29,20 @@ const HEADINGS: [(&str, bool); 11] = [
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let calls: u64 = self.nodes().map(|node| node.calls).fold(0, u64::saturating_add);
-        let (duration, so_far) = (seconds(self.process.duration_ns as f64 / 1e9), if self.complete { "" } else { " so far" });
-        writeln!(f, "{} measured {} in {duration}{so_far}", whole(calls), if calls == 1 { "call" } else { "calls" })?;
+        let calls: u64 = self
+            .nodes()
+            .map(|node| node.calls)
+            .fold(0, u64::saturating_add);
+        let (duration, so_far) = (
+            seconds(self.process.duration_ns as f64 / 1e9),
+            if self.complete { "" } else { " so far" },
+        );
+        writeln!(
+            f,
+            "{} measured {} in {duration}{so_far}",
+            whole(calls),
+            if calls == 1 { "call" } else { "calls" }
+        )?;
         if !self.roots.is_empty() {
             let mut tree = Tree::new(self);
             tree.add(&self.roots, None);
@@ -37,17 +50,38 @@ impl Display for Report {
             writeln!(f)?;
         }
         let mut notes: Vec<_> = self.meters.iter().filter_map(meter_note).collect();
-        notes.extend(self.system.iter().filter(|system| system.parts.len() > 1).map(|system| {
-            format!("system: {} = {}", scaled(system.total_j, "J"), system.parts.join(" + "))
-        }));
+        notes.extend(
+            self.system
+                .iter()
+                .filter(|system| system.parts.len() > 1)
+                .map(|system| {
+                    format!(
+                        "system: {} = {}",
+                        scaled(system.total_j, "J"),
+                        system.parts.join(" + ")
+                    )
+                }),
+        );
         for energy in self.nodes().flat_map(energies) {
-            let note = energy.reason.as_ref().map(|reason| format!("energy n/a: {reason}"));
+            let note = energy
+                .reason
+                .as_ref()
+                .map(|reason| format!("energy n/a: {reason}"));
             notes.extend(note.filter(|note| !notes.contains(note)));
         }
         let warnings = self.warnings.iter().take(MOST_WARNINGS);
-        notes.extend(warnings.map(|warning| format!("warning[{}]: {}", warning.code, warning.message)));
-        notes.extend(self.warnings.len().checked_sub(MOST_WARNINGS + 1).map(|n| format!("… and {} more warnings", n + 1)));
-        notes.iter().try_for_each(|note| write_paragraph(f, &printable(note)))
+        notes.extend(
+            warnings.map(|warning| format!("warning[{}]: {}", warning.code, warning.message)),
+        );
+        notes.extend(
+            self.warnings
+                .len()
+                .checked_sub(MOST_WARNINGS + 1)
+                .map(|n| format!("… and {} more warnings", n + 1)),
+        );
+        notes
+            .iter()
+            .try_for_each(|note| write_paragraph(f, &printable(note)))
     }
 }
 
@@ -60,7 +94,8 @@ struct Tree {
 }
 
 fn total(node: &Node) -> f64 {
-    let [time, gpu_time] = [node.time(), node.gpu_time()].map(|time| time.and_then(Timing::seconds).unwrap_or(0.0));
+    let [time, gpu_time] =
+        [node.time(), node.gpu_time()].map(|time| time.and_then(Timing::seconds).unwrap_or(0.0));
     time.max(gpu_time)
 }
 
@@ -81,7 +116,12 @@ impl Tree {
             lines: Vec::new(),
             least_seconds: weights.get(MOST_NODES - 1).copied().unwrap_or(0.0),
             room: MOST_NODES,
-            names_meters: report.meters.iter().filter(|meter| meter.total_j.is_some()).count() > 1,
+            names_meters: report
+                .meters
+                .iter()
+                .filter(|meter| meter.total_j.is_some())
+                .count()
+                > 1,
         }
     }
 
@@ -91,20 +131,46 @@ impl Tree {
         nodes.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (index, &(weight, node)) in nodes.iter().enumerate() {
             let is_cut = self.room == 0 || weight < self.least_seconds;
-            let (branch, stem) = if is_cut || index + 1 == nodes.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-            let [branch, stem] = [branch, stem].map(|part| indent.map(|indent| format!("{indent}{part}")).unwrap_or_default());
+            let (branch, stem) = if is_cut || index + 1 == nodes.len() {
+                ("└─ ", "   ")
+            } else {
+                ("├─ ", "│  ")
+            };
+            let [branch, stem] = [branch, stem].map(|part| {
+                indent
+                    .map(|indent| format!("{indent}{part}"))
+                    .unwrap_or_default()
+            });
             if is_cut {
-                self.lines.push(Line::Text(format!("{branch}… {} more", whole((nodes.len() - index) as u64))));
+                self.lines.push(Line::Text(format!(
+                    "{branch}… {} more",
+                    whole((nodes.len() - index) as u64)
+                )));
                 return;
             }
             self.room -= 1;
-            self.add_node(node, &branch, &format!("{stem}{}", if node.children.is_empty() { "  " } else { "│ " }));
+            self.add_node(
+                node,
+                &branch,
+                &format!(
+                    "{stem}{}",
+                    if node.children.is_empty() {
+                        "  "
+                    } else {
+                        "│ "
+                    }
+                ),
+            );
             self.add(&node.children, Some(&stem));
         }
     }
 
     fn add_node(&mut self, node: &Node, branch: &str, stem: &str) {
-        let label = node.label.as_ref().map(|label| format!(" [{}]", shortened(label, LONGEST_NAME))).unwrap_or_default();
+        let label = node
+            .label
+            .as_ref()
+            .map(|label| format!(" [{}]", shortened(label, LONGEST_NAME)))
+            .unwrap_or_default();
         let time = node.time();
         let mut first = vec![
             format!("{branch}{}{label}", shortened(&node.name, LONGEST_NAME)),
@@ -114,37 +180,65 @@ impl Tree {
             duration(time, |time| time.mean),
             duration(node.gpu_time(), |time| time.value),
         ];
-        let mut energies = energies(node).map(|energy| self.energy_cells(energy, node)).collect::<Vec<_>>().into_iter();
+        let mut energies = energies(node)
+            .map(|energy| self.energy_cells(energy, node))
+            .collect::<Vec<_>>()
+            .into_iter();
         let blanks = first.len() - 1;
         first.extend(energies.next().into_iter().flatten());
         self.lines.push(Line::Cells(first));
         for cells in energies {
-            let row = [stem.to_owned()].into_iter().chain(vec![String::new(); blanks]).chain(cells);
+            let row = [stem.to_owned()]
+                .into_iter()
+                .chain(vec![String::new(); blanks])
+                .chain(cells);
             self.lines.push(Line::Cells(row.collect()));
         }
-        self.lines.extend(details(node).map(|detail| Line::Text(format!("{stem}{}", printable(&detail)))));
+        self.lines.extend(
+            details(node).map(|detail| Line::Text(format!("{stem}{}", printable(&detail)))),
+        );
     }
 
     fn energy_cells(&self, energy: &Energy, node: &Node) -> [String; 5] {
-        let per_call = energy.value.filter(|_| node.calls > 1 && node.in_flight == 0).map(|joules| joules / node.calls as f64);
+        let per_call = energy
+            .value
+            .filter(|_| node.calls > 1 && node.in_flight == 0)
+            .map(|joules| joules / node.calls as f64);
         [
-            energy.meter.as_deref().filter(|_| self.names_meters).map(printable).unwrap_or_default(),
-            energy.value.map_or("n/a".to_owned(), |joules| scaled(joules, "J")),
+            energy
+                .meter
+                .as_deref()
+                .filter(|_| self.names_meters)
+                .map(printable)
+                .unwrap_or_default(),
+            energy
+                .value
+                .map_or("n/a".to_owned(), |joules| scaled(joules, "J")),
             interval(energy),
-            per_call.map(|joules| scaled(joules, "J")).unwrap_or_default(),
+            per_call
+                .map(|joules| scaled(joules, "J"))
+                .unwrap_or_default(),
             method(energy).to_owned(),
         ]
     }
 }
 
 fn duration(time: Option<&Timing>, pick: impl Fn(&Timing) -> Option<f64>) -> String {
-    let shown = |time: &Timing| pick(time).zip(time.unit_nanos()).map_or("n/a".to_owned(), |(value, nanos)| seconds(value * nanos / 1e9));
+    let shown = |time: &Timing| {
+        pick(time)
+            .zip(time.unit_nanos())
+            .map_or("n/a".to_owned(), |(value, nanos)| {
+                seconds(value * nanos / 1e9)
+            })
+    };
     time.map(shown).unwrap_or_default()
 }
 
 /// A percentage while that is telling, and both ends when it is not.
 fn interval(energy: &Energy) -> String {
-    let (Some(value), Some(low), Some(high)) = (energy.value, energy.low, energy.high) else { return String::new() };
+    let (Some(value), Some(low), Some(high)) = (energy.value, energy.low, energy.high) else {
+        return String::new();
+    };
     match (high - value).max(value - low) / value * 100.0 {
         percent @ ..9.95 => format!("±{percent:.1}%"),
         percent @ ..=25.0 => format!("±{percent:.0}%"),
@@ -165,55 +259,130 @@ fn method(energy: &Energy) -> &'static str {
 /// What has no column.
 fn details(node: &Node) -> impl Iterator<Item = String> {
     let states = [(node.in_flight, "still running"), (node.panics, "panicked")];
-    let states = states.into_iter().filter(|(n, _)| *n > 0).map(|(n, state)| format!("{} {state}", whole(n)));
-    let values = node.measurements.iter().filter_map(|measurement| match measurement {
-        Measurement::Count(count) => {
-            let unit = &count.unit;
-            let mut parts = vec![scaled(count.value.as_f64(), &spaced(unit, count.value.as_f64()))];
-            parts.extend(count.per_s.map(|rate| scaled(rate, &spaced(&format!("{unit}/s"), rate))));
-            let has_several = count.energy_j_per_unit.len() > 1;
-            parts.extend(count.energy_j_per_unit.iter().map(|(meter, &joules)| {
-                format!("{}/{unit}{}", scaled(joules, "J"), if has_several { format!(" on {meter}") } else { String::new() })
-            }));
-            Some(parts.join(", "))
-        }
-        Measurement::Recorded(recorded) => {
-            let mean = recorded.mean.filter(|_| recorded.records > Some(1)).map(|mean| format!(", mean {}", digits(mean)));
-            Some(format!("{}: {} {}{}", recorded.name, digits(recorded.value?.as_f64()), recorded.unit, mean.unwrap_or_default()))
-        }
-        _ => None,
-    });
+    let states = states
+        .into_iter()
+        .filter(|(n, _)| *n > 0)
+        .map(|(n, state)| format!("{} {state}", whole(n)));
+    let values = node
+        .measurements
+        .iter()
+        .filter_map(|measurement| match measurement {
+            Measurement::Count(count) => {
+                let unit = &count.unit;
+                let mut parts = vec![scaled(
+                    count.value.as_f64(),
+                    &spaced(unit, count.value.as_f64()),
+                )];
+                parts.extend(
+                    count
+                        .per_s
+                        .map(|rate| scaled(rate, &spaced(&format!("{unit}/s"), rate))),
+                );
+                let has_several = count.energy_j_per_unit.len() > 1;
+                parts.extend(count.energy_j_per_unit.iter().map(|(meter, &joules)| {
+                    format!(
+                        "{}/{unit}{}",
+                        scaled(joules, "J"),
+                        if has_several {
+                            format!(" on {meter}")
+                        } else {
+                            String::new()
+                        }
+                    )
+                }));
+                Some(parts.join(", "))
+            }
+            Measurement::Recorded(recorded) => {
+                let mean = recorded
+                    .mean
+                    .filter(|_| recorded.records > Some(1))
+                    .map(|mean| format!(", mean {}", digits(mean)));
+                Some(format!(
+                    "{}: {} {}{}",
+                    recorded.name,
+                    digits(recorded.value?.as_f64()),
+                    recorded.unit,
+                    mean.unwrap_or_default()
+                ))
+            }
+            _ => None,
+        });
     node.precise.iter().map(precise).chain(values).chain(states)
 }
 
 /// Sets a word apart from its prefix: `6.40 k token`.
 fn spaced(unit: &str, value: f64) -> String {
-    if value == 0.0 || (0.9995..999.5).contains(&value.abs()) { unit.to_owned() } else { format!(" {unit}") }
+    if value == 0.0 || (0.9995..999.5).contains(&value.abs()) {
+        unit.to_owned()
+    } else {
+        format!(" {unit}")
+    }
 }
 
 fn precise(figure: &PreciseFigure) -> String {
-    let parts = figure.measurements.iter().filter_map(|measurement| match measurement {
-        Measurement::Time(time) => Some(format!("{} ({})", duration(Some(time), |time| time.value), figure.method)),
-        Measurement::Energy(energy) => {
-            let doubt = if energy.low.is_some() { interval(energy) } else { method(energy).to_owned() };
-            Some(format!("{} ({doubt})", scaled(energy.value?, "J")))
-        }
-        Measurement::Recorded(power) if power.unit == "W" => Some(scaled(power.value?.as_f64(), "W")),
-        _ => None,
-    });
-    let settled = if figure.converged { "" } else { ", NOT converged" };
-    format!("precise, per run: {} over {} runs{settled}", parts.collect::<Vec<_>>().join(", "), whole(figure.runs))
+    let parts = figure
+        .measurements
+        .iter()
+        .filter_map(|measurement| match measurement {
+            Measurement::Time(time) => Some(format!(
+                "{} ({})",
+                duration(Some(time), |time| time.value),
+                figure.method
+            )),
+            Measurement::Energy(energy) => {
+                let doubt = if energy.low.is_some() {
+                    interval(energy)
+                } else {
+                    method(energy).to_owned()
+                };
+                Some(format!("{} ({doubt})", scaled(energy.value?, "J")))
+            }
+            Measurement::Recorded(power) if power.unit == "W" => {
+                Some(scaled(power.value?.as_f64(), "W"))
+            }
+            _ => None,
+        });
+    let settled = if figure.converged {
+        ""
+    } else {
+        ", NOT converged"
+    };
+    format!(
+        "precise, per run: {} over {} runs{settled}",
+        parts.collect::<Vec<_>>().join(", "),
+        whole(figure.runs)
+    )
 }
 
 fn meter_note(meter: &Meter) -> Option<String> {
-    let name = meter.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+    let name = meter
+        .name
+        .as_ref()
+        .map(|name| format!(" ({name})"))
+        .unwrap_or_default();
     let mut note = format!("{}{name}: {}", meter.id, scaled(meter.total_j?, "J"));
-    let parts = [(meter.outside_j, "outside any call"), (meter.repeats_j, "in repeats")];
-    for (joules, what) in parts.into_iter().filter_map(|(joules, what)| Some((joules.filter(|&j| j > 0.0)?, what))) {
+    let parts = [
+        (meter.outside_j, "outside any call"),
+        (meter.repeats_j, "in repeats"),
+    ];
+    for (joules, what) in parts
+        .into_iter()
+        .filter_map(|(joules, what)| Some((joules.filter(|&j| j > 0.0)?, what)))
+    {
         note += &format!(", {} {what}", scaled(joules, "J"));
     }
-    note.extend(meter.idle_w.filter(|&watts| watts > 0.0).map(|watts| format!("; idle at {}", scaled(watts, "W"))));
+    note.extend(
+        meter
+            .idle_w
+            .filter(|&watts| watts > 0.0)
+            .map(|watts| format!("; idle at {}", scaled(watts, "W"))),
+    );
     note.extend((meter.kind == "model").then_some(". Modelled from CPU time, not measured."));
-    note.extend(meter.reason.as_ref().map(|reason| format!(". Partial: {reason}")));
+    note.extend(
+        meter
+            .reason
+            .as_ref()
+            .map(|reason| format!(". Partial: {reason}")),
+    );
     Some(note)
 }
