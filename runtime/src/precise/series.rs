@@ -94,17 +94,28 @@ impl Series {
             // Long runs may be the last chance for readings that are a moment away.
             self.await_last_readings();
         }
-        let opening =
-            |m: &MeterUpdate| m.info.kind == MeterKind::Nvml && m.info.health == Health::Opening;
-        if self.meters.iter().any(opening) && !out_of_time {
+        let awaited = |m: &&MeterUpdate| m.samples.is_empty() && m.info.health.reason().is_none();
+        let awaited = self.meters.iter().filter(awaited);
+        // Another meter must not stand in for a GPU that is only slow to start.
+        if !out_of_time
+            && awaited
+                .clone()
+                .any(|meter| meter.info.kind == MeterKind::Nvml)
+        {
             return None;
         }
-        let Some(lead) = self.lead() else {
-            let awaited = self.meters.iter().any(|m| m.info.health.reason().is_none());
-            return match (awaited, out_of_time) {
-                (false, _) => Some(Outcome::NoMeter),
-                (true, _) => out_of_time.then_some(Outcome::Unsettled),
-            };
+        // A model has no warm-up to wait out.
+        let Some(lead) = self
+            .lead()
+            .filter(|lead| lead.info.kind != MeterKind::Model)
+        else {
+            if awaited
+                .clone()
+                .all(|meter| meter.info.kind == MeterKind::Model)
+            {
+                return Some(Outcome::NoMeter);
+            }
+            return out_of_time.then_some(Outcome::Unsettled);
         };
         let settled = self
             .rule
@@ -153,7 +164,7 @@ impl Series {
         }
     }
 
-    /// The meter whose power must settle: the GPU that draws most, or else the first with samples.
+    /// The meter whose power must settle: the GPU that draws most, or else the first real one.
     fn lead(&self) -> Option<&MeterUpdate> {
         let since = self
             .next_check
@@ -167,11 +178,14 @@ impl Series {
         let boards = working().filter(|meter| meter.info.gpu.is_some());
         boards
             .max_by(|a, b| watts(a).total_cmp(&watts(b)))
-            .or_else(|| working().next())
+            .or_else(|| working().min_by_key(|meter| meter.info.kind == MeterKind::Model))
     }
 
     pub(crate) fn finish(mut self) -> Estimate {
         platform::hidden(|| {
+            if !matches!(self.outcome, Some(Outcome::Settled(..))) {
+                self.await_last_readings();
+            }
             let (groups, lead) = match &self.outcome {
                 Some(Outcome::Settled(groups, lead)) => (groups.clone(), Some(lead.clone())),
                 _ => (self.last_stretch(), self.lead().map(|m| m.info.id.clone())),

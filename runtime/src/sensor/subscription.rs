@@ -30,9 +30,17 @@ impl Subscription {
         Self::open(|hub| Self::on(hub, selection, true))
     }
 
-    /// Subscribes to `meter`, or else to the meters of the running profile, or else to those that
-    /// the environment picks. Returns at once.
+    /// Subscribes to the meters of the running profile, or else to those that the environment
+    /// picks; with `meter`, to that one of them. Returns at once.
     pub(crate) fn join(meter: Option<&str>) -> Self {
+        Self::guest(|picked| match (meter, picked) {
+            (None, picked) => picked,
+            (Some(id), None) => Some(vec![id.to_owned()]),
+            (Some(id), Some(picked)) => Some(picked.into_iter().filter(|p| p == id).collect()),
+        })
+    }
+
+    fn guest(choose: impl FnOnce(Option<Vec<String>>) -> Option<Vec<String>>) -> Self {
         Self::open(|hub| {
             let (mut selection, malformed) = Selection::default().with_env();
             let state = hub.lock();
@@ -43,17 +51,14 @@ impl Subscription {
                 static SAID: std::sync::Once = std::sync::Once::new();
                 SAID.call_once(|| malformed.iter().for_each(platform::say));
             }
-            selection.only = match meter {
-                Some(id) => Some(vec![id.to_owned()]),
-                None => host_only.unwrap_or(selection.only),
-            };
+            selection.only = choose(host_only.unwrap_or(selection.only));
             Self::on(hub, selection, false)
         })
     }
 
-    /// Subscribes to one meter, and waits until it is known to work.
+    /// Subscribes to one meter, picked or not, and waits until it is known to work.
     pub(crate) fn require(id: &str) -> Result<Self, Error> {
-        let subscription = Self::join(Some(id));
+        let subscription = Self::guest(|_| Some(vec![id.to_owned()]));
         let hub = subscription.hub().ok_or(Error::Forked)?;
         subscription.wait_open(SLOWEST_START);
         let mut state = hub.lock();

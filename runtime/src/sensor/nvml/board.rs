@@ -41,6 +41,8 @@ pub(super) struct Traits {
     pub(super) reads: CounterReads,
     /// Whether `GetPowerUsage` may be smoothed over about a second.
     pub(super) usage_is_slow: bool,
+    /// Its sensor lags by most of a second.
+    pub(super) is_kepler: bool,
     /// The highest power limit that can be set.
     pub(super) max_limit_w: Option<f64>,
     pub(super) mig: bool,

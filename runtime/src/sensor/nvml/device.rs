@@ -149,7 +149,9 @@ impl Board for DriverBoard {
             .unwrap_or_default()
             .into_iter()
             .map(|process| process.pid);
-        count_others(pids.collect(), std::process::id(), cuda::context_active)
+        count_others(pids.collect(), std::process::id(), || {
+            call_driver(cuda::context_active)
+        })
     }
 }
 

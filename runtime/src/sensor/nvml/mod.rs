@@ -129,8 +129,9 @@ fn traits(device: &Device<'_>, identity: &Identity, limit_w: Option<f64>) -> Tra
         }
         (by_name, _) => by_name,
     };
-    // Kepler lags, and from Ampere on all but the A100's chip give a mean over a second.
-    let quick_usage = matches!(device.architecture(), Ok(Maxwell | Pascal | Volta | Turing))
+    let architecture = device.architecture();
+    // From Ampere on, all but the A100's chip give a mean over a second.
+    let quick_usage = matches!(architecture, Ok(Maxwell | Pascal | Volta | Turing))
         || (reads == CounterReads::Harmless
             && ["V100", "A100", "A800", "A30"]
                 .iter()
@@ -141,6 +142,7 @@ fn traits(device: &Device<'_>, identity: &Identity, limit_w: Option<f64>) -> Tra
     Traits {
         reads,
         usage_is_slow: !quick_usage,
+        is_kepler: matches!(architecture, Ok(Kepler)),
         max_limit_w: settable.into_iter().chain(limit_w).reduce(f64::max),
         mig: identity.mig || mig_listed,
     }

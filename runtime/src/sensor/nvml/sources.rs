@@ -27,8 +27,9 @@ pub(super) struct Sources {
     pub(super) taps: [Tap; 3],
     ring: Ring,
     counter: Counter,
-    /// Whether the counter was being watched when it last gave a sample.
-    counter_watched: bool,
+    counter_watched_since: Option<Nanos>,
+    /// It was watched and did not step. Its slow reads would take longer to show that.
+    counter_stalled: bool,
     polled: Polled,
     /// Whether polled power is field 186; decided when it first matters.
     instant: Option<bool>,
@@ -41,7 +42,8 @@ impl Sources {
             taps: Default::default(),
             ring: Ring::default(),
             counter: Counter::default(),
-            counter_watched: false,
+            counter_watched_since: None,
+            counter_stalled: false,
             polled: Polled::default(),
             instant: None,
         }
@@ -63,8 +65,9 @@ impl Sources {
         let tap = self.tap(kind);
         let patience = match kind {
             Kind::Ring => SILENCE.max(3 * self.ring.period()),
-            Kind::Counter if !self.counter_watched => SLOW_COUNTER_PERIOD + SILENCE,
-            _ => SILENCE,
+            Kind::Counter if self.counter_stalled => return false,
+            Kind::Counter => SLOW_COUNTER_PERIOD + SILENCE,
+            Kind::Polled => SILENCE,
         };
         let recent = tap.alive_at.is_some_and(|alive| now < alive + patience);
         recent && !tap.is_refused() && !tap.is_implausible()
@@ -72,6 +75,8 @@ impl Sources {
 
     pub(super) fn lag(&self, kind: Kind) -> Lag {
         let (delay, spread) = match kind {
+            // A first-order lag of 0.84 s.
+            _ if self.traits.is_kepler => (840, 1700),
             // A lag of 12 ms, less the half period by which a sample's span precedes its stamp.
             Kind::Ring => (4, 16),
             Kind::Counter => (8, 8),
@@ -107,6 +112,12 @@ impl Sources {
         hurry: bool,
     ) -> Option<Notice> {
         let before = board.now();
+        if kind == Kind::Counter {
+            let since = watched.then(|| self.counter_watched_since.unwrap_or(before));
+            let quiet_since = since.map(|since| since.max(self.tap(kind).alive_at.unwrap_or(0)));
+            self.counter_stalled |= quiet_since.is_some_and(|since| before > since + SILENCE);
+            self.counter_watched_since = since;
+        }
         let early = if watched && kind != Kind::Ring {
             0
         } else {
@@ -131,12 +142,9 @@ impl Sources {
                 let answer = board.counter_mj();
                 let (now, tap) = (board.now(), &mut self.taps[kind as usize]);
                 let millijoules = tap.answered(now, answer)?;
-                let young = now < *tap.alive_at.get_or_insert(now) + RING_PERIOD;
+                tap.alive_at.get_or_insert(now);
                 let samples = self.counter.add(before, now, millijoules);
-                // One that is watched from its first read has had no slow reads to wait for.
-                if !samples.is_empty() || (watched && tap.history.is_empty() && young) {
-                    self.counter_watched = watched;
-                }
+                self.counter_stalled &= samples.is_empty();
                 samples
             }
             Kind::Polled => {

@@ -113,6 +113,7 @@ impl Bench {
         let traits = Traits {
             reads: CounterReads::of(&board.name),
             usage_is_slow: board.polled.is_some_and(|polled| polled.averaged),
+            is_kepler: board.capability.0 == 3,
             max_limit_w: Some(board.limit_w),
             mig: board.mig,
         };
