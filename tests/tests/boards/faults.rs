@@ -1,0 +1,151 @@
+//! Faults that strike a board in the middle of a profile. They share one machine and one run.
+
+use std::sync::LazyLock;
+
+use jouletrace::report::MeterStatus;
+use jouletrace_tests::Child;
+use jouletrace_tests::sim::{Board, Fault, Machine, gpu};
+
+use crate::outcome::{Outcome, Reading};
+use crate::workload::{mix, ms};
+
+const THERMAL_SLOWDOWN: u64 = 0x20;
+
+fn cases() -> Vec<(&'static str, Board, Option<Fault>)> {
+    let (a100, counter) = (Board::a100(), Board::a100().counter_only());
+    let mut glitching = Board::v100().polled_only();
+    glitching.polled.as_mut().unwrap().glitches = 0.1;
+    vec![
+        ("healthy", a100.clone(), None),
+        ("lost", a100.clone(), Some(Fault::Lost)),
+        ("reload", a100.clone(), Some(Fault::DriverReload)),
+        (
+            "reload, counter",
+            counter.clone(),
+            Some(Fault::DriverReload),
+        ),
+        ("not ready", Board::h100(), Some(Fault::NotReady(0.7))),
+        ("not ready, counter", counter, Some(Fault::NotReady(0.7))),
+        ("glitches", glitching, None),
+        ("blocks", a100.clone(), Some(Fault::Blocks(1.2))),
+        (
+            "stamps ahead",
+            a100.clone(),
+            Some(Fault::WallClockStep(3600.0)),
+        ),
+        (
+            "stamps behind",
+            a100.clone(),
+            Some(Fault::WallClockStep(-3600.0)),
+        ),
+        (
+            "throttled",
+            a100.clone(),
+            Some(Fault::Throttle(THERMAL_SLOWDOWN)),
+        ),
+        ("neighbour", a100.clone(), Some(Fault::OtherProcess(1))),
+        ("mig", Board { mig: true, ..a100 }, None),
+    ]
+}
+
+#[jouletrace::measure(energy, name = "early")]
+fn early(truth: &crate::outcome::Truth) {
+    truth.note("early", gpu(index("lost")).run(300.0, ms(600)));
+}
+
+static OUTCOME: LazyLock<Outcome> = LazyLock::new(|| {
+    let machine = Machine::new(cases().into_iter().map(|case| case.1));
+    Outcome::of(
+        Child::on(machine).env("CUDA_DEVICE_ORDER", "PCI_BUS_ID"),
+        |truth| {
+            early(truth);
+            mix(truth, 300..700, 1.0);
+            for (board, (_, _, fault)) in cases().into_iter().enumerate() {
+                fault.map(|fault| gpu(board).inject(fault));
+            }
+            mix(truth, 300..700, 3.5);
+        },
+    )
+});
+
+fn index(name: &str) -> usize {
+    cases().iter().position(|case| case.0 == name).unwrap()
+}
+
+fn board(name: &str) -> Reading<'static> {
+    OUTCOME.gpu(index(name))
+}
+
+#[test]
+fn a_healthy_board_is_unharmed_by_its_sick_neighbours() {
+    board("healthy")
+        .assert_status(MeterStatus::Ok)
+        .assert_all_within(0.03);
+    assert_eq!(board("healthy").warnings(), [""; 0]);
+}
+
+#[test]
+fn a_lost_gpu_keeps_what_was_measured() {
+    let lost = board("lost");
+    lost.assert_status(MeterStatus::Partial)
+        .assert_within("early", 0.03)
+        .assert_all_intervals_hold();
+    assert!(
+        lost.meter.reason.as_ref().unwrap().contains("lost"),
+        "{:?}",
+        lost.meter
+    );
+}
+
+#[test]
+fn a_restarted_counter_gives_neither_a_negative_nor_a_huge_figure() {
+    board("reload")
+        .assert_status(MeterStatus::Ok)
+        .assert_all_within(0.03);
+    assert_eq!(board("reload").warnings(), [""; 0]);
+    board("reload, counter")
+        .assert_all_intervals_hold()
+        .assert_total_within(0.05);
+}
+
+#[test]
+fn a_board_that_is_not_ready_for_a_while_is_asked_again() {
+    board("not ready").assert_all_within(0.03);
+    board("not ready, counter")
+        .assert_all_intervals_hold()
+        .assert_total_within(0.05);
+}
+
+#[test]
+fn reads_that_fail_or_give_no_power_in_passing_are_skipped() {
+    board("glitches")
+        .assert_status(MeterStatus::Ok)
+        .assert_all_within(0.05);
+}
+
+#[test]
+fn the_ring_makes_up_for_a_call_that_blocked() {
+    board("blocks").assert_all_within(0.03);
+}
+
+#[test]
+fn a_ring_whose_stamps_leave_the_wall_clock_is_still_followed() {
+    board("stamps ahead")
+        .assert_status(MeterStatus::Ok)
+        .assert_all_within(0.05);
+    board("stamps behind")
+        .assert_status(MeterStatus::Ok)
+        .assert_all_within(0.05);
+}
+
+#[test]
+fn throttling_another_process_and_mig_each_raise_their_own_warning() {
+    assert_eq!(board("throttled").warnings(), ["throttled"]);
+    assert_eq!(board("neighbour").warnings(), ["other_process"]);
+    assert_eq!(board("mig").assert_all_within(0.03).warnings(), ["mig"]);
+    assert!(
+        OUTCOME.stderr.contains("throttled by its temperature"),
+        "{}",
+        OUTCOME.stderr
+    );
+}

@@ -1,0 +1,16 @@
+//! Profiles of workloads on simulated boards, held to the simulator's truth.
+//!
+//! Workloads sleep, and the truth follows what really happened, so a loaded host changes no verdict.
+#![cfg(target_os = "linux")]
+
+mod attribution;
+mod driver;
+mod faults;
+mod meters;
+mod models;
+mod outcome;
+mod overlap;
+mod precise;
+mod wall_clock;
+mod warnings;
+mod workload;

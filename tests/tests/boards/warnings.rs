@@ -1,0 +1,96 @@
+//! Warnings about the workload. Those about a board's faults are in `faults`.
+
+use jouletrace::report::EnergyMethod;
+use jouletrace::{Profile, measure};
+use jouletrace_tests::sim::{Board, Fault, Machine, Stretch, gpu};
+use jouletrace_tests::{Child, Cuda};
+
+use crate::outcome::{Outcome, Truth};
+use crate::workload::{hot, ms};
+
+#[measure(energy, name = "inner")]
+fn inner(truth: &Truth) {
+    truth.note("inner", gpu(0).run(380.0, ms(1)));
+}
+
+#[measure(energy, name = "twin")]
+fn twin(truth: &Truth) {
+    truth.note("twin", gpu(0).run(120.0, ms(1)));
+}
+
+#[measure(energy, name = "cycle")]
+fn cycle(truth: &Truth) {
+    let start = gpu(0).now();
+    for _ in 0..500 {
+        inner(truth);
+        twin(truth);
+    }
+    truth.note(
+        "cycle",
+        Stretch {
+            start,
+            end: gpu(0).now(),
+        },
+    );
+}
+
+#[test]
+fn calls_in_lockstep_are_flagged_and_point_to_their_caller() {
+    let outcome = Outcome::of(Child::on(Board::a100()), cycle);
+    let board = outcome.gpu(0);
+    board
+        .assert_within("cycle", 0.03)
+        .assert_interval_holds("inner")
+        .assert_interval_holds("twin");
+    assert_eq!(board.energy("inner").method, Some(EnergyMethod::TimeShare));
+    let warning = outcome
+        .report
+        .warnings
+        .iter()
+        .find(|warning| warning.code == "lockstep");
+    let message = &warning
+        .unwrap_or_else(|| panic!("{:#?}", outcome.report.warnings))
+        .message;
+    assert!(
+        message.contains("cycle") && message.contains("precise"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_debug_build_says_so() {
+    let report = Outcome::of(Child::on(Board::a100()), |truth| hot(truth, ms(30))).report;
+    let warned = report
+        .warnings
+        .iter()
+        .any(|warning| warning.code == "debug_build");
+    assert_eq!(
+        [report.process.debug_build, warned],
+        [cfg!(debug_assertions); 2]
+    );
+}
+
+#[test]
+fn a_program_tells_a_neighbour_from_itself_even_in_a_container() {
+    for foreign_pids in [false, true] {
+        let machine = Machine {
+            foreign_pids,
+            ..Board::a100().into()
+        };
+        let run = Child::on(machine).run(|| {
+            Cuda::open(0).unwrap();
+            let warns = || {
+                let profile = Profile::start("profile.json");
+                hot(&Truth::default(), ms(300));
+                let warnings = profile.finish().unwrap().warnings;
+                warnings
+                    .iter()
+                    .any(|warning| warning.code == "other_process")
+            };
+            let alone = warns();
+            gpu(0).inject(Fault::OtherProcess(1));
+            (alone, (0..50).any(|_| warns()))
+        });
+        assert_eq!(run.value(), (false, true), "{}", run.stderr);
+    }
+}
