@@ -47,5 +47,5 @@ pub mod __private {
     pub use crate::call::{Call, Scope, enter, recording};
     pub use crate::result_type::ResultType;
     pub use crate::runs::Runs;
-    pub use crate::site::{Registered, Site};
+    pub use crate::site::{Limits, Registered, Site};
 }

@@ -12,6 +12,17 @@ pub struct Site {
     pub(crate) polled: bool,
     pub(crate) waits: bool,
     pub(crate) unit: Option<Unit>,
+    pub(crate) budget: Option<&'static Limits>,
+}
+
+/// A site's `budget` option.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "written only by generated code")]
+pub struct Limits {
+    pub time_ms: Option<f64>,
+    pub energy_j: Option<f64>,
+    pub stat: Option<&'static str>,
+    pub meter: Option<&'static str>,
 }
 
 #[derive(Debug)]
@@ -46,6 +57,7 @@ impl Site {
             polled: false,
             waits: false,
             unit: None,
+            budget: None,
         }
     }
 
@@ -66,6 +78,14 @@ impl Site {
     pub const fn waits(self) -> Self {
         Self {
             waits: true,
+            ..self
+        }
+    }
+
+    pub const fn budget(self, limits: &'static Limits) -> Self {
+        Self {
+            budget: Some(limits),
+            energy: self.energy || limits.energy_j.is_some(),
             ..self
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::books::Accounts;
+use super::budgets::Judge;
 use super::session::{Ending, Remarks};
 use super::times::{self, Times};
 use super::{energies, launch, meters};
@@ -72,11 +73,16 @@ impl Parts {
             .iter()
             .map(|site| site.name())
             .collect();
+        let reported: Vec<_> = meters.iter().map(|meter| meter.to_report()).collect();
+        let roots = self.tree(&Judge {
+            meters: &reported,
+            debug_build: self.process.debug_build,
+        });
         Report {
             complete: self.ending.is_some(),
-            meters: meters.iter().map(|meter| meter.to_report()).collect(),
+            meters: reported,
             system: meters::system(meters),
-            roots: self.tree(),
+            roots,
             never_called: never_called.into_iter().collect(),
             samples,
             warnings: self.warnings(),
@@ -107,7 +113,7 @@ impl Parts {
     }
 
     /// Children come after their parents, so going backwards finishes them first.
-    fn tree(&self) -> Vec<Node> {
+    fn tree(&self, judge: &Judge) -> Vec<Node> {
         let places = &self.accounts.places;
         let timed = places
             .iter()
@@ -124,6 +130,9 @@ impl Parts {
         let in_order = |nodes: &mut Vec<Node>| nodes.drain(..).rev().collect();
         for (id, summary) in self.summary.nodes.iter().enumerate().skip(1).rev() {
             let mut node = self.node(id as NodeId, summary, on_device.get(&(id as NodeId)));
+            if let Some(limits) = summary.site.budget {
+                node.budget = judge.budgets(limits, &node, summary.durations.count);
+            }
             node.children = in_order(&mut children[id]);
             // A path is made a moment before its first call begins, or by repeats that then panicked.
             if node.calls + node.in_flight > 0 || !node.children.is_empty() {
@@ -178,6 +187,7 @@ impl Parts {
             in_flight: node.in_flight,
             measurements,
             precise: self.remarks.precise.get(&id).cloned(),
+            budget: Vec::new(),
             call_log_omitted: node.calls.saturating_sub(call_log.len() as u64),
             call_log,
             children: Vec::new(),

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod books;
+mod budgets;
 mod builder;
 mod claims;
 mod destination;

@@ -1,5 +1,6 @@
 //! The report as plain serde data. The fields are the keys of the JSON file.
 
+mod budget;
 mod load;
 mod measurement;
 mod meter;
@@ -7,6 +8,8 @@ mod node;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::budget::no_such_meter;
+pub use self::budget::{Budget, Verdict};
 pub use self::measurement::{Count, Energy, EnergyMethod, Measurement, Recorded, Timing};
 pub use self::meter::{Meter, MeterStatus, Sample, System};
 pub use self::node::{Fold, LoggedCall, Node, PreciseFigure};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Energy, Measurement, Timing};
+use super::{Budget, Count, Energy, Measurement, Timing};
 
 /// All calls of one function on one call path, on every thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub struct Node {
     /// What repeating a `precise` function found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub precise: Option<PreciseFigure>,
+    /// The limits of its `budget` option, each with a verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub budget: Vec<Budget>,
     /// The first calls, one by one.
     #[serde(default)]
     pub call_log: Vec<LoggedCall>,
@@ -45,6 +48,14 @@ pub struct Node {
 }
 
 impl Node {
+    /// The name, with the label if there is one: `app::matmul [64]`.
+    pub fn title(&self) -> String {
+        match &self.label {
+            Some(label) => format!("{} [{label}]", self.name),
+            None => self.name.clone(),
+        }
+    }
+
     /// The wall time.
     pub fn time(&self) -> Option<&Timing> {
         self.measurements.iter().find_map(Measurement::as_time)

@@ -1,5 +1,6 @@
 //! Writes a report out: pure functions of the report.
 
+mod budget;
 mod figure;
 mod json;
 mod table;

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use super::budget;
 use super::figure::{digits, printable, scaled, seconds, shortened, whole};
 use super::table::{Line, write_paragraph, write_table};
 use crate::report::{
@@ -69,6 +70,7 @@ impl Display for Report {
                 .map(|reason| format!("energy n/a: {reason}"));
             notes.extend(note.filter(|note| !notes.contains(note)));
         }
+        notes.extend(budget::notes(self));
         let warnings = self.warnings.iter().take(MOST_WARNINGS);
         notes.extend(
             warnings.map(|warning| format!("warning[{}]: {}", warning.code, warning.message)),
@@ -307,7 +309,9 @@ fn details(node: &Node) -> impl Iterator<Item = String> {
             }
             _ => None,
         });
-    node.precise.iter().map(precise).chain(values).chain(states)
+    let budgets = node.budget.iter().map(budget::summary);
+    let figures = node.precise.iter().map(precise).chain(values);
+    figures.chain(budgets).chain(states)
 }
 
 /// Sets a word apart from its prefix: `6.40 k token`.
