@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::Problem;
 use super::context::{Primary, within};
 use super::driver::Driver;
-use super::queue::{DeviceSpan, Identity, Lane, Queue, State};
+use super::lane::{Identity, Lane};
+use super::queue::{DeviceSpan, Queue, State};
 use super::reader::{Outcome, Reader};
 
 /// Bounds the error of alignment, and how long a context outlives the program's last use of it.

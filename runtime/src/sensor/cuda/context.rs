@@ -1,6 +1,6 @@
 //! Finds the program's contexts, and borrows them without ever creating one.
 
-use super::driver::{Context, Device, Driver};
+use super::driver::{Context, Device, Driver, Stream};
 use super::{Problem, library};
 
 /// A share in a primary context, which keeps it alive.
@@ -44,6 +44,33 @@ fn devices(driver: &Driver, gpu: Option<u32>) -> std::ops::Range<Device> {
         Some(gpu) => gpu..gpu.saturating_add(1),
         // Board 0 is tried even if the driver will not count.
         None => 0..driver.device_count().unwrap_or(1),
+    }
+}
+
+/// The context that `stream` belongs to, and a share in it if it had to be looked for.
+#[inline]
+pub(super) fn context_of(
+    driver: &'static Driver,
+    current: Option<Context>,
+    stream: Stream,
+    gpu: Option<u32>,
+) -> Result<(Context, Option<Primary>), Problem> {
+    if !stream.is_implicit() {
+        match driver.stream_context(stream) {
+            Err(Problem::MissingCall(_)) => {}
+            context => return Ok((context?, None)),
+        }
+    }
+    if let Some(context) = current
+        && gpu.is_none_or(|gpu| driver.current_device() == Ok(gpu))
+    {
+        return Ok((context, None));
+    }
+    let mut active = Primary::all_active(driver, gpu);
+    match (active.next(), active.next()) {
+        (Some(only), None) => Ok((only.context, Some(only))),
+        (Some(_), Some(_)) => Err(Problem::UnknownContext),
+        (None, _) => Err(Problem::NoContext),
     }
 }
 

@@ -5,6 +5,7 @@
 mod collector;
 mod context;
 mod driver;
+mod lane;
 mod library;
 mod problem;
 mod queue;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::driver::{CONTEXT_IS_DESTROYED, DEINITIALIZED, INVALID_CONTEXT, NOT_INITIALIZED};
-use super::queue::MAX_CALLS_IN_FLIGHT;
+use super::lane::MAX_CALLS_IN_FLIGHT;
 
 /// Displays as the symptom and its remedy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,16 +1,12 @@
-//! What callers and the collector share: a pool of events per context, and the calls in flight.
+//! What callers and the collector share: a lane per context, and the spans read so far.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::Problem;
-use super::context::Primary;
-use super::driver::{Context, Device, Driver, Event};
+use super::lane::Lane;
 use crate::clock::Nanos;
-
-/// Per context. Far above the thousand or so launches at which a real stream blocks its caller.
-pub(super) const MAX_CALLS_IN_FLIGHT: usize = 16_384;
 
 /// When one call's work ran on the device, on the shared clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,71 +29,6 @@ pub(crate) struct Drained {
     pub(crate) problems: Vec<Problem>,
     /// When the oldest call still to come began, running ones included. No span starts earlier.
     pub(crate) pending_since: Option<Nanos>,
-}
-
-/// A pair of events.
-#[derive(Clone, Copy)]
-pub(super) struct Slot {
-    pub(super) start: Event,
-    pub(super) end: Event,
-    /// When the call that uses it began. `None` while it is in the pool.
-    pub(super) began: Option<Nanos>,
-}
-
-/// A call whose two events are recorded.
-pub(super) struct Ended {
-    pub(super) slot: usize,
-    pub(super) events: [Event; 2],
-    pub(super) began: Nanos,
-    /// When its last event was last known not to have been reached.
-    pub(super) seen_pending: Nanos,
-    pub(super) stream: usize,
-    pub(super) tag: [u32; 2],
-}
-
-/// One life of a context: its address may be used again.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Identity {
-    pub(super) context: Context,
-    pub(super) id: Option<u64>,
-}
-
-impl Identity {
-    /// Events die with their context, and using them afterwards is undefined.
-    #[inline]
-    pub(super) fn is_alive(self, driver: &Driver) -> Result<bool, Problem> {
-        match driver.context_id(self.context) {
-            Ok(id) => Ok(id == self.id),
-            Err(problem) if problem.is_absent_context() => Ok(false),
-            Err(problem) => Err(problem),
-        }
-    }
-}
-
-/// The events of one context.
-pub(super) struct Lane {
-    /// Unique within the timer, even where the driver has no ids.
-    pub(super) number: u64,
-    pub(super) identity: Identity,
-    pub(super) gpu: Device,
-    /// Whether the collector attends to it. It lets an unused lane sleep.
-    pub(super) awake: bool,
-    /// Keeps a primary context alive while awake, so that a program may drop it with calls unread.
-    pub(super) share: Option<Primary>,
-    pub(super) slots: Vec<Slot>,
-    pub(super) free: Vec<usize>,
-    pub(super) ended: Vec<Ended>,
-}
-
-impl Lane {
-    pub(super) fn release(&mut self, slot: usize) {
-        self.slots[slot].began = None;
-        self.free.push(slot);
-    }
-
-    pub(super) fn is_unused(&self) -> bool {
-        self.free.len() == self.slots.len()
-    }
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use super::Problem;
 use super::driver::{Driver, Event, NOT_READY};
-use super::queue::Ended;
+use super::lane::Ended;
 use super::timeline::{DeviceNanos, Timeline};
 use crate::clock::{self, Nanos, SECOND};
 

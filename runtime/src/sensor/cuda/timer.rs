@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
-use super::context::{Primary, within};
+use super::context::{Primary, context_of, within};
 use super::driver::{Context, Driver, Event, Stream};
-use super::queue::{Drained, Ended, Identity, Lane, MAX_CALLS_IN_FLIGHT, Queue, Slot, State};
+use super::lane::{Ended, Identity, Lane};
+use super::queue::{Drained, Queue, State};
 use super::{Problem, collector, library};
 use crate::clock::{self, Nanos};
 
@@ -114,12 +115,8 @@ impl DeviceTimer {
             _ => self.wake_lane(&mut state, driver, identity)?,
         };
         let lane = &mut state.lanes[index];
-        let slot = match lane.free.pop() {
-            Some(slot) => slot,
-            None => add_slot(driver, lane)?,
-        };
         let began = clock::now();
-        lane.slots[slot].began = Some(began);
+        let slot = lane.acquire(driver, began)?;
         let started = Started {
             queue: Some(Arc::clone(&self.queue)),
             driver,
@@ -160,16 +157,9 @@ impl DeviceTimer {
             .position(|lane| lane.identity == identity);
         let index = known.unwrap_or_else(|| {
             state.lanes_opened += 1;
-            state.lanes.push(Lane {
-                number: state.lanes_opened,
-                identity,
-                gpu,
-                awake: false,
-                share: None,
-                slots: Vec::new(),
-                free: Vec::new(),
-                ended: Vec::new(),
-            });
+            state
+                .lanes
+                .push(Lane::asleep(state.lanes_opened, identity, gpu));
             state.lanes.len() - 1
         });
         let lane = &mut state.lanes[index];
@@ -260,50 +250,6 @@ impl Drop for DeviceTimer {
     fn drop(&mut self) {
         self.close();
     }
-}
-
-/// The context that `stream` belongs to, and a share in it if it had to be looked for.
-#[inline]
-fn context_of(
-    driver: &'static Driver,
-    current: Option<Context>,
-    stream: Stream,
-    gpu: Option<u32>,
-) -> Result<(Context, Option<Primary>), Problem> {
-    if !stream.is_implicit() {
-        match driver.stream_context(stream) {
-            Err(Problem::MissingCall(_)) => {}
-            context => return Ok((context?, None)),
-        }
-    }
-    if let Some(context) = current
-        && gpu.is_none_or(|gpu| driver.current_device() == Ok(gpu))
-    {
-        return Ok((context, None));
-    }
-    let mut active = Primary::all_active(driver, gpu);
-    match (active.next(), active.next()) {
-        (Some(only), None) => Ok((only.context, Some(only))),
-        (Some(_), Some(_)) => Err(Problem::UnknownContext),
-        (None, _) => Err(Problem::NoContext),
-    }
-}
-
-#[cold]
-fn add_slot(driver: &Driver, lane: &mut Lane) -> Result<usize, Problem> {
-    if lane.slots.len() == MAX_CALLS_IN_FLIGHT {
-        return Err(Problem::QueueFull);
-    }
-    let start = driver.create_event()?;
-    let end = driver
-        .create_event()
-        .inspect_err(|_| _ = driver.destroy_event(start))?;
-    lane.slots.push(Slot {
-        start,
-        end,
-        began: None,
-    });
-    Ok(lane.slots.len() - 1)
 }
 
 #[inline]
