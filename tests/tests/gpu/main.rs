@@ -1,0 +1,9 @@
+//! `sync`, `precise` and `gpu_time` on queued kernels.
+//!
+//! The cases in `awkward` also run on a real board: `cargo test --test gpu -- --ignored`.
+#![cfg(target_os = "linux")]
+
+mod awkward;
+mod figures;
+mod gpu_time;
+mod sync;
