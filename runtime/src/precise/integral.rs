@@ -70,6 +70,16 @@ fn seconds(nanos: Nanos) -> f64 {
 impl MeteredEnergy {
     /// The energy of `span`, from samples that reach beyond both its ends where they can.
     pub(crate) fn of(info: &MeterInfo, samples: &[PowerSample], span: Range<Nanos>) -> Self {
+        Self::with_ends(info, samples, span, None)
+    }
+
+    /// Likewise. If the power is known to be `steady` within a fraction, the ends blur nothing.
+    pub(super) fn with_ends(
+        info: &MeterInfo,
+        samples: &[PowerSample],
+        span: Range<Nanos>,
+        steady: Option<f64>,
+    ) -> Self {
         let mut figure = Self {
             meter: info.id.clone(),
             joules: None,
@@ -94,58 +104,98 @@ impl MeteredEnergy {
             return figure;
         }
 
-        let inside = touching(samples, shown.clone());
-        let period = inside.iter().map(|s| s.end - s.start).max().unwrap_or(0);
-        let timing = inside[0]
-            .timing_error
-            .max(inside[inside.len() - 1].timing_error);
-        let blur = period + info.lag.spread + timing;
-        let wide = shown.start.saturating_sub(blur)..shown.end + blur;
-        let around = touching(samples, wide);
-        let highest = around.iter().map(|s| s.watts).fold(0.0, f64::max);
-        let lowest = around.iter().map(|s| s.watts).fold(highest, f64::min);
-        let limit = info.power_limit_w.map(|limit| limit.max(highest));
-
-        // A change of power at either end is smeared over a sample, and shifted by the lag.
-        let ends = 2.0 * (highest - lowest) * seconds(period / 4 + info.lag.spread / 2 + timing);
-        let error = ends + sampling_error(inside, watts) * joules;
+        let view = View::new(info, samples, shown);
+        let ends = steady.map_or_else(|| view.error_of_the_ends(), |fraction| fraction * joules);
+        let error = ends + sampling_error(view.inside, watts) * joules;
         let unseen = seconds(length - integral.seen);
-        let mut low = (integral.joules - error).max(0.0);
-        let mut high = integral.joules + error + unseen * limit.unwrap_or(2.0 * highest);
-
-        let short = length < LONG * blur;
-        if short {
-            // All that is certain is what the hardware can draw, and what it used around then.
-            let reach = shown.start.saturating_sub(info.lag.spread)..shown.end + info.lag.spread;
-            let reach = touching(samples, reach);
-            let nearby: f64 = reach.iter().map(PowerSample::joules).sum();
-            let nearby = nearby * (1.0 + SOURCE_ERROR) + high - integral.joules;
-            let counts_all =
-                |s: &PowerSample| matches!(s.source, Source::Counter | Source::Continuous);
-            let possible = limit.map(|limit| limit * seconds(length));
-            low = 0.0;
-            high = match possible {
-                Some(possible) if reach.iter().all(counts_all) => possible.min(nearby),
-                possible => possible.unwrap_or(nearby),
-            };
-        }
-        let vague = (high - joules).max(joules - low) > WIDEST * joules;
+        let above = error + unseen * view.limit_w().unwrap_or(2.0 * view.highest_w);
+        let short = steady.is_none() && length < LONG * view.blur;
+        let (low, high) = if short {
+            (0.0, view.most_possible(above))
+        } else {
+            ((integral.joules - error).max(0.0), integral.joules + above)
+        };
         (figure.low_j, figure.high_j) = (Some(low), Some(high.max(joules)));
         figure.method = Some(EnergyMethod::Measured);
-        if short || vague {
+        if short || (high - joules).max(joules - low) > WIDEST * joules {
             figure.method = Some(EnergyMethod::TimeShare);
-            figure
-                .note
-                .get_or_insert_with(|| doubt(length, blur, unseen));
+            figure.note.get_or_insert_with(|| doubt(length, view.blur, unseen));
         }
         figure
     }
 }
 
+/// A stretch as a sensor shows it. At least one sample touches it.
+struct View<'a> {
+    info: &'a MeterInfo,
+    samples: &'a [PowerSample],
+    shown: Range<Nanos>,
+    inside: &'a [PowerSample],
+    period: Nanos,
+    timing_error: Nanos,
+    /// How far from either end the power outside can reach in.
+    blur: Nanos,
+    /// The extremes of the power in and around it.
+    lowest_w: f64,
+    highest_w: f64,
+}
+
+impl<'a> View<'a> {
+    fn new(info: &'a MeterInfo, samples: &'a [PowerSample], shown: Range<Nanos>) -> Self {
+        let inside = touching(samples, shown.clone());
+        let period = inside.iter().map(|s| s.end - s.start).max().unwrap_or(0);
+        let timing_error = inside[0].timing_error.max(inside[inside.len() - 1].timing_error);
+        let blur = period + info.lag.spread + timing_error;
+        let around = touching(samples, widened(&shown, blur)).iter().map(|s| s.watts);
+        Self {
+            info,
+            samples,
+            shown,
+            inside,
+            period,
+            timing_error,
+            blur,
+            lowest_w: around.clone().fold(f64::MAX, f64::min),
+            highest_w: around.fold(0.0, f64::max),
+        }
+    }
+
+    fn limit_w(&self) -> Option<f64> {
+        self.info.power_limit_w.map(|limit| limit.max(self.highest_w))
+    }
+
+    /// A change of power at either end is smeared over a sample, and shifted by the lag.
+    fn error_of_the_ends(&self) -> f64 {
+        let smear = self.period / 4 + self.info.lag.spread / 2 + self.timing_error;
+        2.0 * (self.highest_w - self.lowest_w) * seconds(smear)
+    }
+
+    /// All that is certain of a short stretch: what the hardware can draw, and what it used
+    /// around then, give or take `error`.
+    fn most_possible(&self, error: f64) -> f64 {
+        let reach = touching(self.samples, widened(&self.shown, self.info.lag.spread));
+        let nearby: f64 = reach.iter().map(PowerSample::joules).sum();
+        let nearby = nearby * (1.0 + SOURCE_ERROR) + error;
+        match self.limit_w().map(|watts| watts * seconds(self.shown.end - self.shown.start)) {
+            Some(possible) if reach.iter().any(is_glimpse) => possible,
+            Some(possible) => possible.min(nearby),
+            None => nearby,
+        }
+    }
+}
+
+fn widened(span: &Range<Nanos>, by: Nanos) -> Range<Nanos> {
+    span.start.saturating_sub(by)..span.end + by
+}
+
+/// Unlike a counter's step, it may have missed what happened since the last sample.
+fn is_glimpse(sample: &PowerSample) -> bool {
+    matches!(sample.source, Source::Ring | Source::Polled)
+}
+
 /// The relative error that does not come from the ends.
 fn sampling_error(samples: &[PowerSample], mean: f64) -> f64 {
-    let looks_now_and_then = |s: &&PowerSample| matches!(s.source, Source::Ring | Source::Polled);
-    let glimpses: Vec<_> = samples.iter().filter(looks_now_and_then).collect();
+    let glimpses: Vec<_> = samples.iter().filter(|s| is_glimpse(s)).collect();
     if glimpses.len() < 2 || mean <= 0.0 {
         return SOURCE_ERROR;
     }

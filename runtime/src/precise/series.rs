@@ -19,6 +19,8 @@ const CHECK_PERIOD: Nanos = 25 * MS;
 const LAST_READINGS: Duration = Duration::from_millis(700);
 /// Readings are kept from this long before the oldest run, to show what blurs its start.
 const MARGIN: Nanos = 2 * SECOND;
+/// A looser `max_power_diff` than this does not show that the power was steady.
+const STEADY: f64 = 0.05;
 
 pub(crate) struct Series {
     rule: Rule,
@@ -228,7 +230,9 @@ impl Series {
         let busy = runs::moments(groups).map_or(0.0, |m| m.mean * m.count as f64);
         let busy = (busy / (span.end - span.start).max(1) as f64).min(1.0);
         let per_run = |meter: &MeterUpdate| {
-            let mut figure = MeteredEnergy::of(&meter.info, &meter.samples, span.clone());
+            let settled = matches!(&self.outcome, Some(Outcome::Settled(_, id)) if *id == meter.info.id);
+let steady = Some(self.rule.max_power_diff).filter(|&diff| settled && diff <= STEADY);
+let mut figure = MeteredEnergy::with_ends(&meter.info, &meter.samples, span.clone(), steady);
             let share = |joules: Option<f64>| Some(joules? / runs as f64).filter(|_| runs > 0);
             (figure.joules, figure.high_j) = (share(figure.joules), share(figure.high_j));
             // What was used between runs, on clones and clocks, may be no part of a run.

@@ -78,7 +78,7 @@ impl Counter {
         self.held_at = earliest;
         let step = mj - last.millijoules;
         let Some(start) = last.since else {
-            if latest - last.seen_at < 6.0 * USUAL_PERIOD {
+            if window.width() < USUAL_PERIOD / 2.0 {
                 self.first_step = Some((last, step));
                 return Vec::new();
             }

@@ -144,11 +144,14 @@ impl<B: Board> BoardReader<B> {
 impl<B: Board> Reader for BoardReader<B> {
     fn poll(&mut self, demand: Demand) -> Batch {
         if demand.resumed {
-            self.sources.restart();
+            self.sources.restart(self.board.now());
             (self.arbiter, self.opened_at, self.passed) = Default::default();
         }
         self.survey_wanted |= demand.newcomer;
         let opened_at = *self.opened_at.get_or_insert(self.board.now());
+        if demand.hurry && self.arbiter.active == Some(Kind::Counter) {
+            self.sources.spare_a_read(self.board.now());
+        }
         let mut batch = Batch::default();
         // The counter first: its reads are the ones that are timed.
         for kind in [Kind::Counter, Kind::Polled, Kind::Ring] {

@@ -12,7 +12,10 @@ use crate::sensor::{Lag, Notice};
 const RING_PERIOD: Nanos = 100 * MS;
 /// Costs a GeForce's counter about 0.5% of its energy.
 const SLOW_COUNTER_PERIOD: Nanos = 2 * SECOND;
-const POLLED_PERIOD: Nanos = 5 * MS;
+/// One more read this often costs it another 0.1%.
+const SPARE_READ_PERIOD: Nanos = 10 * SECOND;
+/// Half the quickest common refresh. The wake-up costs more than the read.
+const POLLED_PERIOD: Nanos = 10 * MS;
 /// A read that is due this soon is made along with another, which saves a wake-up.
 const SOON: Nanos = 30 * MS;
 /// Twice the slowest refresh known.
@@ -30,6 +33,8 @@ pub(super) struct Sources {
     counter_watched_since: Option<Nanos>,
     /// It was watched and did not step. Its slow reads would take longer to show that.
     counter_stalled: bool,
+    /// When the next spare read is allowed.
+    spare_read_at: Nanos,
     polled: Polled,
     /// Whether polled power is field 186; decided when it first matters.
     instant: Option<bool>,
@@ -44,16 +49,33 @@ impl Sources {
             counter: Counter::default(),
             counter_watched_since: None,
             counter_stalled: false,
+            spare_read_at: 0,
             polled: Polled::default(),
             instant: None,
         }
     }
 
-    /// Forgets all that was read, but not when a lossy counter may be read again.
-    pub(super) fn restart(&mut self) {
+    /// Forgets all that was read, except a recent read of a counter that must not be read again yet.
+    pub(super) fn restart(&mut self, now: Nanos) {
         let old = std::mem::replace(self, Self::new(self.traits));
-        if self.traits.reads != CounterReads::Harmless {
-            self.taps[Kind::Counter as usize].read_at = old.tap(Kind::Counter).read_at;
+        self.spare_read_at = old.spare_read_at;
+        let [_, mut tap, _] = old.taps;
+        let recent = tap
+            .read_at
+            .is_some_and(|read| now < read + SLOW_COUNTER_PERIOD);
+        if recent && self.traits.reads == CounterReads::Lossy {
+            tap.history.clear();
+            (self.taps[Kind::Counter as usize], self.counter) = (tap, old.counter);
+        }
+    }
+
+    /// Brings forward the next read of a lossy counter, so that a short run gets a figure.
+    pub(super) fn spare_a_read(&mut self, now: Nanos) {
+        let tap = &mut self.taps[Kind::Counter as usize];
+        let stepped = tap.read_at.is_some_and(|read| now > read + 2 * RING_PERIOD);
+        if self.traits.reads == CounterReads::Lossy && stepped && now >= self.spare_read_at {
+            self.spare_read_at = now + SPARE_READ_PERIOD;
+            tap.read_at = None;
         }
     }
 

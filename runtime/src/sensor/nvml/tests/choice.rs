@@ -74,15 +74,26 @@ fn a_geforce_counter_is_read_once_in_two_seconds_and_field_186_never() {
     for board in [card(), without_ring(card()), card().counter_only()] {
         let mut bench = Bench::new(board, 1);
         for _ in 0..100 {
-            bench.demand.hurry = true;
             bench.demand.resumed = true;
             bench.samples.clear();
-            bench.run(200.0, 0.1);
+            bench.hurry().hurry().run(200.0, 0.1);
         }
         bench.run(200.0, 10.0);
-        assert!(bench.board().state.counter_reads <= 11);
+        assert!(bench.board().state.counter_reads <= 12);
         assert_eq!(bench.board().instant_reads, 0);
     }
+}
+
+#[test]
+fn a_short_run_on_a_lone_geforce_counter_gets_one_spare_read() {
+    let mut bench = Bench::new(Board::rtx4090().counter_only(), 1);
+    for expected_samples in [1, 1] {
+        bench.run(200.0, 0.5).hurry();
+        assert_eq!(bench.samples.len(), expected_samples);
+    }
+    bench.demand.resumed = true;
+    assert_eq!(bench.hurry().status, Status::Working);
+    assert_eq!(bench.board().state.counter_reads, 2);
 }
 
 #[test]

@@ -150,7 +150,10 @@ impl Bench {
 
     /// Lets `duration` seconds pass at a true `watts`.
     pub(super) fn run(&mut self, watts: f64, duration: f64) -> &mut Self {
-        self.apply(Event::Level(watts));
+        self.apply(Event::Level(watts)).wait(duration)
+    }
+
+    fn wait(&mut self, duration: f64) -> &mut Self {
         let until = self.board().now + (duration * 1e9) as Nanos;
         while self.due < until {
             self.board().now = self.due.max(self.board().now + 1000);
@@ -165,6 +168,12 @@ impl Bench {
         assert!(self.samples.iter().all(|s| s.start < s.end));
         assert!(self.samples.windows(2).all(|s| s[0].end <= s[1].start));
         self
+    }
+
+    /// Polls at once, as for a subscriber who waits.
+    pub(super) fn hurry(&mut self) -> &mut Self {
+        (self.due, self.demand.hurry) = (0, true);
+        self.wait(1e-6)
     }
 
     /// Random steps of power for `duration` seconds.
