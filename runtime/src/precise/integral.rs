@@ -119,7 +119,9 @@ impl MeteredEnergy {
         figure.method = Some(EnergyMethod::Measured);
         if short || (high - joules).max(joules - low) > WIDEST * joules {
             figure.method = Some(EnergyMethod::TimeShare);
-            figure.note.get_or_insert_with(|| doubt(length, view.blur, unseen));
+            figure
+                .note
+                .get_or_insert_with(|| doubt(length, view.blur, unseen));
         }
         figure
     }
@@ -144,9 +146,13 @@ impl<'a> View<'a> {
     fn new(info: &'a MeterInfo, samples: &'a [PowerSample], shown: Range<Nanos>) -> Self {
         let inside = touching(samples, shown.clone());
         let period = inside.iter().map(|s| s.end - s.start).max().unwrap_or(0);
-        let timing_error = inside[0].timing_error.max(inside[inside.len() - 1].timing_error);
+        let timing_error = inside[0]
+            .timing_error
+            .max(inside[inside.len() - 1].timing_error);
         let blur = period + info.lag.spread + timing_error;
-        let around = touching(samples, widened(&shown, blur)).iter().map(|s| s.watts);
+        let around = touching(samples, widened(&shown, blur))
+            .iter()
+            .map(|s| s.watts);
         Self {
             info,
             samples,
@@ -161,7 +167,9 @@ impl<'a> View<'a> {
     }
 
     fn limit_w(&self) -> Option<f64> {
-        self.info.power_limit_w.map(|limit| limit.max(self.highest_w))
+        self.info
+            .power_limit_w
+            .map(|limit| limit.max(self.highest_w))
     }
 
     /// A change of power at either end is smeared over a sample, and shifted by the lag.
@@ -176,7 +184,10 @@ impl<'a> View<'a> {
         let reach = touching(self.samples, widened(&self.shown, self.info.lag.spread));
         let nearby: f64 = reach.iter().map(PowerSample::joules).sum();
         let nearby = nearby * (1.0 + SOURCE_ERROR) + error;
-        match self.limit_w().map(|watts| watts * seconds(self.shown.end - self.shown.start)) {
+        match self
+            .limit_w()
+            .map(|watts| watts * seconds(self.shown.end - self.shown.start))
+        {
             Some(possible) if reach.iter().any(is_glimpse) => possible,
             Some(possible) => possible.min(nearby),
             None => nearby,

@@ -2,6 +2,7 @@
 
 mod estimate;
 mod integral;
+mod readings;
 mod runs;
 mod series;
 mod settle;

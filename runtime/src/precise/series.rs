@@ -1,11 +1,11 @@
 //! One repetition: its runs, its meters' readings, and when it is done.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use super::Precise;
 use super::estimate::{Conditions, Estimate};
-use super::integral::{MeteredEnergy, integrate};
+use super::integral::MeteredEnergy;
+use super::readings::Readings;
 use super::runs::{self, Group, Runs};
 use super::settle::{self, Rule};
 use super::stats::{Method, Summary};
@@ -15,8 +15,6 @@ use crate::{Error, platform};
 
 /// About one entry of a sample ring.
 const CHECK_PERIOD: Nanos = 25 * MS;
-/// How long the readings of the last runs are waited for, where they are needed.
-const LAST_READINGS: Duration = Duration::from_millis(700);
 /// Readings are kept from this long before the oldest run, to show what blurs its start.
 const MARGIN: Nanos = 2 * SECOND;
 /// A looser `max_power_diff` than this does not show that the power was steady.
@@ -26,9 +24,7 @@ pub(crate) struct Series {
     rule: Rule,
     method: Method,
     batch: u64,
-    subscription: Subscription,
-    /// Everything drained so far that is still of use.
-    meters: Vec<MeterUpdate>,
+    readings: Readings,
     runs: Runs,
     began: Option<Nanos>,
     next_check: Nanos,
@@ -55,8 +51,7 @@ impl Series {
             rule,
             method: options.method,
             batch: options.batch,
-            subscription,
-            meters: Vec::new(),
+            readings: Readings::new(subscription),
             runs: Runs::new(rule.min),
             began: None,
             next_check: 0,
@@ -87,7 +82,8 @@ impl Series {
     }
 
     fn judge(&mut self, elapsed: Nanos) -> Option<Outcome> {
-        self.collect();
+        let oldest = self.runs.groups.first().map_or(0, |group| group.start);
+        self.readings.collect(oldest.saturating_sub(MARGIN));
         if elapsed < self.rule.min {
             return None;
         }
@@ -97,7 +93,7 @@ impl Series {
             self.await_last_readings();
         }
         let awaited = |m: &&MeterUpdate| m.samples.is_empty() && m.info.health.reason().is_none();
-        let awaited = self.meters.iter().filter(awaited);
+        let awaited = self.readings.meters.iter().filter(awaited);
         // Another meter must not stand in for a GPU that is only slow to start.
         if !out_of_time
             && awaited
@@ -135,52 +131,13 @@ impl Series {
 
     fn await_last_readings(&mut self) {
         if let Some(last) = self.runs.groups.last() {
-            self.subscription.wait_past(last.end, LAST_READINGS);
-            self.collect();
+            self.readings.catch_up(last.end);
         }
     }
 
-    fn collect(&mut self) {
-        let oldest = self
-            .runs
-            .groups
-            .first()
-            .map_or(0, |g| g.start.saturating_sub(MARGIN));
-        let mut earlier = std::mem::take(&mut self.meters);
-        for mut update in self.subscription.drain() {
-            if let Some(index) = earlier.iter().position(|m| m.info.id == update.info.id) {
-                let mut meter = earlier.swap_remove(index);
-                meter.samples.append(&mut update.samples);
-                meter.telemetry.append(&mut update.telemetry);
-                meter.notices.append(&mut update.notices);
-                meter.info = update.info;
-                update = meter;
-            }
-            update
-                .samples
-                .drain(..update.samples.partition_point(|s| s.end < oldest));
-            update
-                .telemetry
-                .drain(..update.telemetry.partition_point(|t| t.at < oldest));
-            self.meters.push(update);
-        }
-    }
-
-    /// The meter whose power must settle: the GPU that draws most, or else the first real one.
     fn lead(&self) -> Option<&MeterUpdate> {
-        let since = self
-            .next_check
-            .saturating_sub(self.rule.min.saturating_add(SECOND));
-        let watts = |meter: &MeterUpdate| {
-            integrate(&meter.samples, since..Nanos::MAX)
-                .mean_watts()
-                .unwrap_or(0.0)
-        };
-        let working = || self.meters.iter().filter(|meter| !meter.samples.is_empty());
-        let boards = working().filter(|meter| meter.info.gpu.is_some());
-        boards
-            .max_by(|a, b| watts(a).total_cmp(&watts(b)))
-            .or_else(|| working().min_by_key(|meter| meter.info.kind == MeterKind::Model))
+        let lately = self.rule.min.saturating_add(SECOND);
+        self.readings.lead(self.next_check.saturating_sub(lately))
     }
 
     pub(crate) fn finish(mut self) -> Estimate {
@@ -194,11 +151,11 @@ impl Series {
             };
             // Another meter may trail the one that was watched.
             if let Some(last) = self.runs.groups[groups.clone()].last() {
-                self.subscription.wait_past(last.end, LAST_READINGS);
-                self.collect();
+                self.readings.catch_up(last.end);
             }
             let lead = lead.as_deref();
-            self.meters
+            self.readings
+                .meters
                 .sort_by_key(|m| (Some(&*m.info.id) != lead, m.samples.is_empty()));
             self.estimate(&self.runs.groups[groups])
         })
@@ -230,22 +187,25 @@ impl Series {
         let busy = runs::moments(groups).map_or(0.0, |m| m.mean * m.count as f64);
         let busy = (busy / (span.end - span.start).max(1) as f64).min(1.0);
         let per_run = |meter: &MeterUpdate| {
-            let settled = matches!(&self.outcome, Some(Outcome::Settled(_, id)) if *id == meter.info.id);
-let steady = Some(self.rule.max_power_diff).filter(|&diff| settled && diff <= STEADY);
-let mut figure = MeteredEnergy::with_ends(&meter.info, &meter.samples, span.clone(), steady);
+            let settled =
+                matches!(&self.outcome, Some(Outcome::Settled(_, id)) if *id == meter.info.id);
+            let steady = Some(self.rule.max_power_diff).filter(|&diff| settled && diff <= STEADY);
+            let mut figure =
+                MeteredEnergy::with_ends(&meter.info, &meter.samples, span.clone(), steady);
             let share = |joules: Option<f64>| Some(joules? / runs as f64).filter(|_| runs > 0);
             (figure.joules, figure.high_j) = (share(figure.joules), share(figure.high_j));
             // What was used between runs, on clones and clocks, may be no part of a run.
             figure.low_j = share(figure.low_j).map(|low| low * busy);
             figure
         };
-        let notices = self.meters.iter().flat_map(|meter| {
+        let notices = self.readings.meters.iter().flat_map(|meter| {
             meter
                 .notices
                 .iter()
                 .map(|notice| format!("{}: {notice}", meter.info.id))
         });
         let telemetry = self
+            .readings
             .meters
             .first()
             .map_or(&[][..], |meter| &meter.telemetry);
@@ -254,7 +214,7 @@ let mut figure = MeteredEnergy::with_ends(&meter.info, &meter.samples, span.clon
             converged: matches!(self.outcome, Some(Outcome::Settled(..) | Outcome::NoMeter)),
             method: self.method,
             time: exact.rounded(),
-            energy: self.meters.iter().map(per_run).collect(),
+            energy: self.readings.meters.iter().map(per_run).collect(),
             conditions: Conditions::of(telemetry, span.start),
             warnings: notices.collect(),
             exact,

@@ -39,7 +39,7 @@ impl Rule {
         let since = groups.first()?.start;
         let samples = &samples[samples.partition_point(|sample| sample.end <= since)..];
         // A sensor that lags creeps towards the truth, by too little to show in short buckets.
-let mut length = (self.min / BUCKETS).max(freshness(samples)?).max(delay / 2);
+        let mut length = (self.min / BUCKETS).max(freshness(samples)?).max(delay / 2);
         // Noise only permits longer buckets: if short ones agree, the answer comes sooner.
         let longest = length.max(self.noise_length(samples).min(self.max / BUCKETS));
         loop {

@@ -106,7 +106,9 @@ impl CustomReader {
                 let end = before.midpoint(after);
                 self.last_power = Some(end);
                 self.lag.spread = self.interval / 2;
-                let start = last_power.filter(|&start| start < end);
+                // One reading says nothing of a long pause before it.
+                let recent = end.saturating_sub(2 * self.interval + SECOND)..end;
+                let start = last_power.filter(|start| recent.contains(start));
                 Ok(start.map(|start| PowerSample {
                     start,
                     end,

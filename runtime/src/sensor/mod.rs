@@ -3,6 +3,7 @@
 mod cpu_model;
 pub(crate) mod cuda;
 mod custom;
+mod discovery;
 mod exit;
 mod feed;
 mod hub;

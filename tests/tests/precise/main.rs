@@ -1,6 +1,7 @@
 //! `Precise` and `Stopwatch`, through the simulated driver.
 #![cfg(target_os = "linux")]
 
+mod in_a_profile;
 mod lifetime;
 mod repeats;
 mod stopwatch;

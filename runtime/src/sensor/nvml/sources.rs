@@ -14,8 +14,6 @@ const RING_PERIOD: Nanos = 100 * MS;
 const SLOW_COUNTER_PERIOD: Nanos = 2 * SECOND;
 /// One more read this often costs it another 0.1%.
 const SPARE_READ_PERIOD: Nanos = 10 * SECOND;
-/// Half the quickest common refresh. The wake-up costs more than the read.
-const POLLED_PERIOD: Nanos = 10 * MS;
 /// A read that is due this soon is made along with another, which saves a wake-up.
 const SOON: Nanos = 30 * MS;
 /// Twice the slowest refresh known.
@@ -120,7 +118,7 @@ impl Sources {
             (_, Some(retry)) if !lossy || tap.alive_at.is_none() => retry,
             (Kind::Counter, _) if watched => self.counter.next_read(read_at),
             (Kind::Counter, _) => read_at + SLOW_COUNTER_PERIOD,
-            (Kind::Polled, _) if watched => read_at + POLLED_PERIOD,
+            (Kind::Polled, _) if watched => self.polled.next_read(read_at),
             (Kind::Ring | Kind::Polled, _) => read_at + RING_PERIOD,
         }
     }

@@ -70,6 +70,29 @@ fn late_wake_ups_lose_no_energy_and_show_in_the_timing_error() {
 }
 
 #[test]
+fn each_refresh_of_polled_power_is_one_sample_found_with_few_reads() {
+    let slow = Board::rtx4090_on_driver_610();
+    for (board, period) in [(Board::a100(), 0.101), (slow, 0.5), (Board::v100(), 0.02)] {
+        let mut bench = Bench::new(board.polled_only(), 1);
+        bench.run(200.0, 10.0 * period);
+        let (polls, settled) = (bench.polls, bench.samples.len());
+        bench.run(200.0, 50.0 * period);
+        assert!(
+            bench.polls - polls < 250,
+            "{period}: {}",
+            bench.polls - polls
+        );
+        for sample in &bench.samples[settled..] {
+            assert!(
+                (seconds(sample.end - sample.start) - period).abs() < 0.011,
+                "{sample:?}"
+            );
+            assert!(sample.timing_error < 6 * MS);
+        }
+    }
+}
+
+#[test]
 fn a_counter_that_is_always_current_is_not_read_in_a_tight_loop() {
     let mut bench = Bench::new(counter_with(0.001), 1);
     bench.run(200.0, 5.0);

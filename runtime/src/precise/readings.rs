@@ -1,0 +1,68 @@
+//! What the meters have said during a repetition.
+
+use std::time::Duration;
+
+use super::integral::integrate;
+use crate::clock::Nanos;
+use crate::sensor::{MeterKind, MeterUpdate, Subscription};
+
+/// How long the readings of the last runs are waited for: just over the slowest refresh.
+const PATIENCE: Duration = Duration::from_millis(700);
+
+pub(super) struct Readings {
+    subscription: Subscription,
+    /// Everything drained so far that is still of use.
+    pub(super) meters: Vec<MeterUpdate>,
+}
+
+impl Readings {
+    pub(super) fn new(subscription: Subscription) -> Self {
+        Self {
+            subscription,
+            meters: Vec::new(),
+        }
+    }
+
+    /// Waits for the readings up to `t`, and takes them.
+    pub(super) fn catch_up(&mut self, t: Nanos) {
+        self.subscription.wait_past(t, PATIENCE);
+        self.collect(0);
+    }
+
+    /// Takes what is new, and forgets what is before `oldest`.
+    pub(super) fn collect(&mut self, oldest: Nanos) {
+        let mut earlier = std::mem::take(&mut self.meters);
+        for mut update in self.subscription.drain() {
+            if let Some(index) = earlier.iter().position(|m| m.info.id == update.info.id) {
+                let mut meter = earlier.swap_remove(index);
+                meter.samples.append(&mut update.samples);
+                meter.telemetry.append(&mut update.telemetry);
+                meter.notices.append(&mut update.notices);
+                meter.info = update.info;
+                update = meter;
+            }
+            update
+                .samples
+                .drain(..update.samples.partition_point(|s| s.end < oldest));
+            update
+                .telemetry
+                .drain(..update.telemetry.partition_point(|t| t.at < oldest));
+            self.meters.push(update);
+        }
+    }
+
+    /// The meter whose power must settle: the GPU that has drawn most `since`, or else the first
+    /// real one.
+    pub(super) fn lead(&self, since: Nanos) -> Option<&MeterUpdate> {
+        let watts = |meter: &MeterUpdate| {
+            integrate(&meter.samples, since..Nanos::MAX)
+                .mean_watts()
+                .unwrap_or(0.0)
+        };
+        let working = || self.meters.iter().filter(|meter| !meter.samples.is_empty());
+        let boards = working().filter(|meter| meter.info.gpu.is_some());
+        boards
+            .max_by(|a, b| watts(a).total_cmp(&watts(b)))
+            .or_else(|| working().min_by_key(|meter| meter.info.kind == MeterKind::Model))
+    }
+}
