@@ -38,6 +38,8 @@ pub use sensor::cuda::GraphCapture;
 pub use sensor::{Reading, Sensor};
 pub use stopwatch::{Lap, PowerReading, Stopwatch};
 pub use unit::Unit;
+#[doc(hidden)]
+pub use writers::text as __text;
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]

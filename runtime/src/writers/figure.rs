@@ -1,7 +1,9 @@
 //! Figures and names as people read them.
 
+use crate::report::{Energy, EnergyMethod};
+
 /// Three significant digits.
-pub(super) fn digits(value: f64) -> String {
+pub fn digits(value: f64) -> String {
     let decimals = match value.abs() {
         0.0 | 99.95.. => 0,
         9.995.. => 1,
@@ -17,7 +19,7 @@ pub(super) fn digits(value: f64) -> String {
 }
 
 /// With an SI prefix: `1.25 mJ`.
-pub(super) fn scaled(value: f64, unit: &str) -> String {
+pub fn scaled(value: f64, unit: &str) -> String {
     const PREFIXES: [&str; 9] = ["n", "µ", "m", "", "k", "M", "G", "T", "P"];
     let step = if value == 0.0 {
         0.0
@@ -33,7 +35,8 @@ pub(super) fn scaled(value: f64, unit: &str) -> String {
     )
 }
 
-pub(super) fn seconds(value: f64) -> String {
+/// With an SI prefix below one second.
+pub fn seconds(value: f64) -> String {
     if value < 1.0 {
         scaled(value, "s")
     } else {
@@ -42,7 +45,7 @@ pub(super) fn seconds(value: f64) -> String {
 }
 
 /// With thousands separators.
-pub(super) fn whole(value: u64) -> String {
+pub fn whole(value: u64) -> String {
     match value / 1000 {
         0 => value.to_string(),
         high => format!("{},{:03}", whole(high), value % 1000),
@@ -50,7 +53,7 @@ pub(super) fn whole(value: u64) -> String {
 }
 
 /// Users' text must not move the cursor or change the terminal's colours.
-pub(super) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars()
         .flat_map(|c| {
             if c.is_control() {
@@ -63,11 +66,34 @@ pub(super) fn printable(text: &str) -> String {
 }
 
 /// Keeps the end of a long name, which says the most.
-pub(super) fn shortened(text: &str, most: usize) -> String {
+pub fn shortened(text: &str, most: usize) -> String {
     let text = printable(text);
     match text.chars().count().checked_sub(most) {
         Some(excess @ 1..) => format!("…{}", text.chars().skip(excess + 1).collect::<String>()),
         _ => text,
+    }
+}
+
+/// A percentage while that is telling, and both ends when it is not.
+pub fn interval(energy: &Energy) -> String {
+    let (Some(value), Some(low), Some(high)) = (energy.value, energy.low, energy.high) else {
+        return String::new();
+    };
+    match (high - value).max(value - low) / value * 100.0 {
+        percent @ ..9.95 => format!("±{percent:.1}%"),
+        percent @ ..=25.0 => format!("±{percent:.0}%"),
+        _ => format!("{} to {}", scaled(low, "J"), scaled(high, "J")),
+    }
+}
+
+/// The method's word in the report.
+pub fn method(energy: &Energy) -> &'static str {
+    match energy.method {
+        Some(EnergyMethod::Measured) => "measured",
+        Some(EnergyMethod::Fitted) => "fitted",
+        Some(EnergyMethod::TimeShare) => "time_share",
+        Some(EnergyMethod::Modelled) => "modelled",
+        None => "",
     }
 }
 

@@ -4,15 +4,25 @@ use std::fmt;
 
 const WRAP_AT: usize = 100;
 
-pub(super) enum Line {
+/// One line of a table.
+#[derive(Debug)]
+pub enum Line {
+    /// One cell to a column.
     Cells(Vec<String>),
     /// Runs across the columns.
     Text(String),
 }
 
 /// `is_text` tells the columns that are aligned to the left. Columns with only a heading are left out.
+pub fn table(headings: &[(&str, bool)], lines: &[Line]) -> String {
+    let mut text = String::new();
+    write_table(&mut text, headings, lines).expect("a string takes any text");
+    text.split_off(1)
+}
+
+/// As [`table`], starting a line.
 pub(super) fn write_table(
-    f: &mut fmt::Formatter<'_>,
+    f: &mut impl fmt::Write,
     headings: &[(&str, bool)],
     lines: &[Line],
 ) -> fmt::Result {
@@ -22,7 +32,7 @@ pub(super) fn write_table(
             widths
                 .iter_mut()
                 .zip(cells)
-                .for_each(|(width, cell)| *width = cell.chars().count().max(*width));
+                .for_each(|(width, cell)| *width = shown_width(cell).max(*width));
         }
     }
     let heading = Line::Cells(
@@ -41,7 +51,8 @@ pub(super) fn write_table(
                     .zip(headings)
                     .filter(|((_, width), _)| **width > 0);
                 let pad = |((cell, width), (name, is_text)): ((&String, &usize), &(&str, bool))| {
-                    let width = name.len().max(*width);
+                    let unseen = cell.chars().count() - shown_width(cell);
+                    let width = name.len().max(*width) + unseen;
                     if *is_text {
                         format!("{cell:width$}")
                     } else {
@@ -56,8 +67,16 @@ pub(super) fn write_table(
     Ok(())
 }
 
+/// Leaves out the escape sequences that colour a cell.
+fn shown_width(cell: &str) -> usize {
+    let mut parts = cell.split('\x1b');
+    let first = parts.next().into_iter();
+    let rest = parts.map(|part| part.split_once('m').map_or(part, |(_, text)| text));
+    first.chain(rest).map(|text| text.chars().count()).sum()
+}
+
 /// Starts a line, and indents those that it runs on to.
-pub(super) fn write_paragraph(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+pub(super) fn write_paragraph(f: &mut impl fmt::Write, text: &str) -> fmt::Result {
     let mut column = 0;
     for word in text.split(' ') {
         let length = word.chars().count();

@@ -3,11 +3,9 @@
 use std::fmt::{self, Display};
 
 use super::budget;
-use super::figure::{digits, printable, scaled, seconds, shortened, whole};
+use super::figure::{digits, interval, method, printable, scaled, seconds, shortened, whole};
 use super::table::{Line, write_paragraph, write_table};
-use crate::report::{
-    Energy, EnergyMethod, Measurement, Meter, Node, PreciseFigure, Report, Timing,
-};
+use crate::report::{Energy, Measurement, Meter, Node, PreciseFigure, Report, Timing};
 
 /// The nodes with the most time are shown, and the rest counted.
 const MOST_NODES: usize = 40;
@@ -234,28 +232,6 @@ fn duration(time: Option<&Timing>, pick: impl Fn(&Timing) -> Option<f64>) -> Str
             })
     };
     time.map(shown).unwrap_or_default()
-}
-
-/// A percentage while that is telling, and both ends when it is not.
-fn interval(energy: &Energy) -> String {
-    let (Some(value), Some(low), Some(high)) = (energy.value, energy.low, energy.high) else {
-        return String::new();
-    };
-    match (high - value).max(value - low) / value * 100.0 {
-        percent @ ..9.95 => format!("±{percent:.1}%"),
-        percent @ ..=25.0 => format!("±{percent:.0}%"),
-        _ => format!("{} to {}", scaled(low, "J"), scaled(high, "J")),
-    }
-}
-
-fn method(energy: &Energy) -> &'static str {
-    match energy.method {
-        Some(EnergyMethod::Measured) => "measured",
-        Some(EnergyMethod::Fitted) => "fitted",
-        Some(EnergyMethod::TimeShare) => "time_share",
-        Some(EnergyMethod::Modelled) => "modelled",
-        None => "",
-    }
 }
 
 /// What has no column.
