@@ -1,0 +1,31 @@
+use jouletrace::measure;
+
+#[measure(energy)]
+fn plain(text: &str) -> usize {
+    let length = text.;
+    length
+}
+
+#[measure(precise)]
+async fn future(text: &str) {
+    async {}.await;
+    let length = ;
+}
+
+struct Model;
+
+#[measure]
+impl Model {
+    fn step(&self) {
+        self.
+    }
+
+    fn load(&self) {}
+}
+
+fn main() {
+    plain("");
+    let _ = future("");
+    Model.step();
+    Model.load();
+}

@@ -1,0 +1,44 @@
+use std::pin::Pin;
+
+use jouletrace::measure;
+
+struct Buffer(Vec<u8>);
+
+#[measure(precise)]
+fn not_clone(size: usize, buffer: Buffer) {}
+
+#[measure(precise)]
+async fn generic<T>(value: T) {}
+
+#[measure(precise)]
+fn mutable(out: &mut [u8]) {}
+
+#[measure(precise(idempotent))]
+fn elided_borrow(items: &mut [u8]) -> Option<&u8> {
+    items.first()
+}
+
+#[measure(precise(idempotent))]
+fn named_borrow<'a>(items: &'a mut [u8], _: &str) -> std::slice::Iter<'a, u8> {
+    items.iter()
+}
+
+#[measure(precise)]
+#[track_caller]
+fn tracked() {}
+
+#[measure(precise)]
+fn never() -> ! {
+    loop {}
+}
+
+#[measure(precise)]
+impl Buffer {
+    fn consume(self) {}
+
+    fn clear(&mut self) {}
+
+    fn poll(self: Pin<&mut Self>) {}
+}
+
+fn main() {}
