@@ -53,6 +53,11 @@ impl Arguments {
     }
 }
 
+/// For `let name = name;`. These lints look at the name, which is the user's, not at the `let`.
+pub(super) fn quiet_rebinding() -> TokenStream {
+    quote!(#[allow(clippy::no_effect_underscore_binding, clippy::shadow_reuse, clippy::shadow_same)])
+}
+
 fn variables(options: &Options, index: usize, argument: &mut PatType) -> Vec<Variable> {
     let attrs = argument.attrs.clone();
     let is_cfg = |attr: &&Attribute| attr.path().is_ident("cfg");
@@ -81,30 +86,29 @@ fn variables(options: &Options, index: usize, argument: &mut PatType) -> Vec<Var
     let simple = matches!(&pattern, Pat::Ident(it) if it.by_ref.is_none() && it.subpat.is_none());
     let mut found = Vec::new();
     bindings(&mut argument.pat, &mut found);
-    // `clippy::used_underscore_binding` would object to reading `_name` for the move.
-    let keeps_name = simple
-        && found
-            .iter()
-            .any(|it| !it.ident.to_string().starts_with('_'));
+    // Reading `_name` for the move would count as a use of an underscore binding.
+    let underscored = |name: String| name.starts_with('_') && !name.starts_with("__");
+    let whole = found.first().filter(|_| simple).map(|it| it.ident.to_string());
+    let keeps_name = whole.clone().is_some_and(|name| !underscored(name));
+    let quiet = quiet_rebinding();
+
+    // A pattern stays in the signature only for an option, since what it leaves unbound drops late.
     if keeps_name || found.iter().any(|binding| in_options(&binding.ident)) {
         let rebind = |binding: &mut PatIdent| {
             let name = binding.ident.clone();
             let mutability = binding.mutability.take_if(|_| binding.by_ref.is_none());
             let used = in_options(&name).then(|| quote!(#cfg let _ = &#name;));
-            let rebind = quote!(#(#attrs)* let #mutability #name = #name; #used);
+            let rebind = quote!(#(#attrs)* #quiet let #mutability #name = #name; #used);
             variable(name, simple, rebind)
         };
         return found.into_iter().map(rebind).collect();
     }
 
-    let span = generated_at(pattern.span());
-    let name = match &pattern {
-        Pat::Ident(it) if simple && !found.is_empty() => Ident::new(&it.ident.to_string(), span),
-        _ => Ident::new(&format!("__arg{index}"), span),
-    };
+    let name = whole.unwrap_or_else(|| format!("__arg{index}"));
+    let name = Ident::new(&name, generated_at(pattern.span()));
     *argument.pat = parse_quote!(#name);
     // What the pattern leaves behind drops with the first variable, just after what it binds.
-    let rebind = quote!(#cfg let mut #name = #name; #(#attrs)* let #pattern = #name;);
+    let rebind = quote!(#cfg let mut #name = #name; #(#attrs)* #quiet let #pattern = #name;);
     vec![variable(name, true, rebind)]
 }
 

@@ -5,7 +5,8 @@
 //! braces carry the user's span.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use quote::quote;
+use quote::{quote, quote_spanned};
+use syn::Token;
 
 use super::local;
 
@@ -30,7 +31,7 @@ impl Body {
 
     /// The user's statements in a block of their own, so that items may still come first. The
     /// empty statement keeps `unused_braces` quiet.
-    pub(super) fn nested(&self) -> Group {
+    fn nested(&self) -> Group {
         let statements = &self.statements;
         braces(self.span, quote!(; #statements))
     }
@@ -40,6 +41,26 @@ impl Body {
         let mut tokens = self.inner_attributes.clone();
         tokens.extend(statements);
         braces(self.span, tokens)
+    }
+
+    /// The body for an async block or closure, after `prologue`. Errors and lints see the outer
+    /// braces, the user's. The next are in our edition, so that the body's last temporaries drop
+    /// before the prologue's variables, as they would before arguments.
+    fn enclosed(&self, prologue: &TokenStream) -> Group {
+        let nested = self.nested();
+        braces(self.span, quote!({ #prologue #nested }))
+    }
+
+    /// `async move` and the enclosed body.
+    pub(super) fn future(&self, capture: Option<Token![move]>, prologue: &TokenStream) -> TokenStream {
+        let block = self.enclosed(prologue);
+        quote_spanned!(self.span=> #[allow(clippy::async_yields_async)] async #capture #block)
+    }
+
+    /// `move ||` and the enclosed body.
+    pub(super) fn closure(&self, capture: Option<Token![move]>, prologue: &TokenStream) -> TokenStream {
+        let block = self.enclosed(prologue);
+        quote_spanned!(self.span=> #capture || #block)
     }
 
     /// The body, after one more statement.

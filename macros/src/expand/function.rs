@@ -55,13 +55,14 @@ fn guarded(call: &Call, body: &Body) -> Group {
 }
 
 fn awaited(options: &Options, call: &Call, sig: &mut Signature, body: &Body) -> TokenStream {
-    let (private, value, nested) = (call.private(), call.value(), body.nested());
+    let (private, value) = (call.private(), call.value());
     let rebind = Arguments::take(options, sig).rebind();
     let diverges = matches!(&sig.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
     let (declare, hint) = (!diverges).then(|| result_type(private)).unzip();
+    let future = body.future(Some(Default::default()), &quote!(#hint #rebind));
     quote! {
         #declare
         #hint
-        #private::Call::future(#value, async move { #hint #rebind #nested }).await
+        #private::Call::future(#value, #future).await
     }
 }

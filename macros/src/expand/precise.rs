@@ -9,7 +9,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, Signature, Token};
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, quiet_rebinding};
 use super::block::{Body, result_type};
 use super::call::Call;
 use super::{generated_at, local, receiver};
@@ -37,16 +37,20 @@ pub(super) fn repeated(
 
     let (private, value, settings) = (call.private(), call.value(), settings(options, precise));
     let (runs, result) = (local("runs"), local("result"));
-    let (declare, hint) = result_type(private);
-    let (rebind, nested) = (arguments.rebind(), body.nested());
-    let run = match shape {
-        Shape::Plain => quote!(#runs.run(#capture || { #hint #rebind #nested })),
-        Shape::Async => quote!(#runs.run_async(async #capture { #hint #rebind #nested }).await),
-        Shape::Boxed { .. } => quote!(#runs.run_async(async #capture { #rebind #nested }).await),
+    // `async_trait` states the result's type inside its block.
+    let (declare, hint) = (!matches!(shape, Shape::Boxed { .. })).then(|| result_type(private)).unzip();
+    let rebind = arguments.rebind();
+    let prologue = quote!(#hint #rebind);
+    let run = if let Shape::Plain = shape {
+        let closure = body.closure(capture, &prologue);
+        quote!(#runs.run(#closure))
+    } else {
+        let future = body.future(capture, &prologue);
+        quote!(#runs.run_async(#future).await)
     };
-    let infer = (!matches!(shape, Shape::Boxed { .. })).then(|| quote!(#declare #hint));
     quote! {
-        #infer
+        #declare
+        #hint
         let mut #runs = #private::Runs::new(#value, #settings);
         #before_loop
         loop {
@@ -105,35 +109,37 @@ impl Steps {
     fn variables(&mut self, arguments: &Arguments, sig: &Signature) {
         for variable in &arguments.variables {
             let (cfg, name, input) = (&variable.cfg, &variable.name, &sig.inputs[variable.index]);
+            let quiet = quiet_rebinding();
+            let attrs = &quote!(#cfg #quiet);
             // In the order of the arguments, which is the order to drop them in after a panic.
-            self.before_loop.extend(quote!(#cfg let mut #name = #name;));
+            self.before_loop.extend(quote!(#attrs let mut #name = #name;));
             match (Passing::of(input), input) {
                 (Passing::Shared, _) => {}
                 (Passing::Mutable { pinned, .. }, _) if variable.whole => {
-                    self.reborrow(cfg, name, name, pinned);
+                    self.reborrow(attrs, name, name, pinned);
                 }
-                (_, FnArg::Typed(typed)) => self.swap(cfg, name, typed.ty.span()),
+                (_, FnArg::Typed(typed)) => self.swap(attrs, name, typed.ty.span()),
                 (_, FnArg::Receiver(_)) => {}
             }
         }
     }
 
     /// `culprit` is underlined if the value is not `Clone`.
-    fn swap(&mut self, cfg: &TokenStream, name: &Ident, culprit: Span) {
+    fn swap(&mut self, attrs: &TokenStream, name: &Ident, culprit: Span) {
         self.swapped += 1;
         let (runs, original) = (local("runs"), local(&format!("original_{}", self.swapped)));
         let place = quote_spanned!(generated_at(culprit)=> &mut #name);
         self.before_run
-            .extend(quote!(#cfg let #original = #runs.swap_for_clone(#place);));
+            .extend(quote!(#attrs let #original = #runs.swap_for_clone(#place);));
         self.after_run
-            .extend(quote!(#cfg { #name = #original.into_inner(); }));
+            .extend(quote!(#attrs { #name = #original.into_inner(); }));
     }
 
-    fn reborrow(&mut self, cfg: &TokenStream, name: &Ident, from: &Ident, pinned: bool) {
+    fn reborrow(&mut self, attrs: &TokenStream, name: &Ident, from: &Ident, pinned: bool) {
         self.before_run.extend(if pinned {
-            quote!(#cfg let mut #name = ::core::pin::Pin::as_mut(&mut #from);)
+            quote!(#attrs let mut #name = ::core::pin::Pin::as_mut(&mut #from);)
         } else {
-            quote!(#cfg let #name = &mut *#from;)
+            quote!(#attrs let #name = &mut *#from;)
         });
     }
 }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Variant {
-    /// Every line that starts with `#[measure` or `scope!` is blank.
+    /// The lines of the attribute, of `scope!` and of their imports are commented out.
     Bare,
     Measured,
     /// Every `#[measure]` with no options has `precise`. The others say `#[measure(time)]`.
@@ -22,8 +22,9 @@ pub(crate) enum Variant {
 
 impl Variant {
     fn rewrite(self, line: &str) -> &str {
+        let ours = ["#[measure", "scope!", "use jouletrace::"];
         match (self, line.trim_start()) {
-            (Self::Bare, code) if code.starts_with("#[measure") || code.starts_with("scope!") => "",
+            (Self::Bare, code) if ours.iter().any(|start| code.starts_with(start)) => "//",
             (Self::Precise, "#[measure]") => "#[measure(precise(min_ms = 1, idempotent))]",
             _ => line,
         }
@@ -105,6 +106,8 @@ impl Program {
         };
         let mut command = self.tool(tool, &["async_trait"]);
         command.args(["main.rs", "--crate-name=app", "--edition", self.edition]);
+        // As under cargo. Without it, rustc does not look for unexpected `cfg` values.
+        command.arg("--check-cfg=cfg()");
         command.arg(format!("--extern=jouletrace={}", runtime.display()));
         command
     }

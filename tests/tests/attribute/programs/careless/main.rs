@@ -5,7 +5,6 @@
 
 use std::future::ready;
 
-#[allow(unused_imports)]
 use jouletrace::measure;
 
 #[measure]

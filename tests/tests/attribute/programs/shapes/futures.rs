@@ -54,9 +54,9 @@ async fn closure(step: impl Into<u8> + Clone) -> impl Fn(u8) -> u8 {
 }
 
 #[measure]
-async fn higher_ranked_closure() -> impl Fn(&str) -> &str {
+async fn higher_ranked_closure() -> impl Fn(&str) -> usize {
     pause().await;
-    |text| text.trim()
+    |text: &str| text.len()
 }
 
 #[measure]

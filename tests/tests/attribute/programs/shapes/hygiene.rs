@@ -33,7 +33,7 @@ macro_rules! function {
     };
 }
 
-function!(pub(crate) two_arguments_named_n(n: &u8) { *n * 10 });
+function!(pub(crate) two_arguments_named_n(n: u8) { n * 10 });
 
 macro_rules! item {
     ($item:item) => {
@@ -76,8 +76,8 @@ methods! {
 pub fn run() {
     show!(same_names(1, 2));
     show!(block_on(same_argument_names((1, 2), 10, 100)));
-    show!(block_on(two_arguments_named_n(&1, 2, 3)));
-    show!(with_a_block_fragment(&1));
+    show!(block_on(two_arguments_named_n(1, 2, 3)));
+    show!(with_a_block_fragment(1));
     show!(with_an_item_fragment());
     show!(block_on(Generated::new().set()));
     show!(Generated(Generated::ONE).get());

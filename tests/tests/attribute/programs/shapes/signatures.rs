@@ -111,7 +111,7 @@ fn closure(step: u8) -> impl Fn(u8) -> u8 {
     move |n| n + step
 }
 
-#[measure]
+#[measure(time)]
 fn higher_ranked_closure() -> impl Fn(&str) -> &str {
     |text| text.trim()
 }
