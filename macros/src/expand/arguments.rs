@@ -88,7 +88,10 @@ fn variables(options: &Options, index: usize, argument: &mut PatType) -> Vec<Var
     bindings(&mut argument.pat, &mut found);
     // Reading `_name` for the move would count as a use of an underscore binding.
     let underscored = |name: String| name.starts_with('_') && !name.starts_with("__");
-    let whole = found.first().filter(|_| simple).map(|it| it.ident.to_string());
+    let whole = found
+        .first()
+        .filter(|_| simple)
+        .map(|it| it.ident.to_string());
     let keeps_name = whole.clone().is_some_and(|name| !underscored(name));
     let quiet = quiet_rebinding();
 

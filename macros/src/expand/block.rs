@@ -51,15 +51,16 @@ impl Body {
         braces(self.span, quote!({ #prologue #nested }))
     }
 
-    /// `async move` and the enclosed body.
-    pub(super) fn future(&self, capture: Option<Token![move]>, prologue: &TokenStream) -> TokenStream {
-        let block = self.enclosed(prologue);
+    /// An async block of the enclosed body.
+    pub(super) fn future(&self, capture: Capture, prologue: &TokenStream) -> TokenStream {
+        let (capture, block) = (capture.keyword(self.span), self.enclosed(prologue));
+        // An `async fn` may return a future, while clippy denies that to a block.
         quote_spanned!(self.span=> #[allow(clippy::async_yields_async)] async #capture #block)
     }
 
-    /// `move ||` and the enclosed body.
-    pub(super) fn closure(&self, capture: Option<Token![move]>, prologue: &TokenStream) -> TokenStream {
-        let block = self.enclosed(prologue);
+    /// A closure of the enclosed body.
+    pub(super) fn closure(&self, capture: Capture, prologue: &TokenStream) -> TokenStream {
+        let (capture, block) = (capture.keyword(self.span), self.enclosed(prologue));
         quote_spanned!(self.span=> #capture || #block)
     }
 
@@ -67,6 +68,19 @@ impl Body {
     pub(super) fn after(&self, statement: &TokenStream) -> Group {
         let nested = self.nested();
         self.replaced_by(quote!(#statement #nested))
+    }
+}
+
+/// Whether an async block or closure says `move`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Capture {
+    Move,
+    AsNeeded,
+}
+
+impl Capture {
+    fn keyword(self, span: Span) -> Option<Token![move]> {
+        (self == Self::Move).then_some(Token![move](span))
     }
 }
 

@@ -91,9 +91,9 @@ impl<'a> Call<'a> {
         }
         quote!({
             #marker
-            static SITE: #private::Site = #private::Site::#site;
-            #private::inventory::submit!(#private::Registered(&SITE));
-            &SITE
+            static SITE: #private::Registered = #private::Registered::new(#private::Site::#site, &SITE);
+            #private::before_main!(SITE.submit());
+            &SITE.site
         })
     }
 

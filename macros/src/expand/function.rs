@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{ReturnType, Signature, Type};
 
 use super::arguments::Arguments;
-use super::block::{Body, may_await, result_type};
+use super::block::{Body, Capture, braces, may_await, result_type};
 use super::call::Call;
 use super::precise::repeated;
 use super::{Mode, local};
@@ -43,10 +43,13 @@ fn measured(options: &Options, call: &Call, function: &mut Function) -> Group {
         }
         (_, Some(precise)) => repeated(options, precise, call, &shape, sig, body.clone()),
     };
-    body.replaced_by(match shape {
-        Shape::Boxed { pin, .. } => quote!(#pin(async move { #statements })),
-        _ => statements,
-    })
+    match shape {
+        Shape::Boxed { pin, .. } => braces(
+            function.body.span(),
+            quote!(#pin(async move { #statements })),
+        ),
+        _ => body.replaced_by(statements),
+    }
 }
 
 fn guarded(call: &Call, body: &Body) -> Group {
@@ -59,7 +62,7 @@ fn awaited(options: &Options, call: &Call, sig: &mut Signature, body: &Body) -> 
     let rebind = Arguments::take(options, sig).rebind();
     let diverges = matches!(&sig.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
     let (declare, hint) = (!diverges).then(|| result_type(private)).unzip();
-    let future = body.future(Some(Default::default()), &quote!(#hint #rebind));
+    let future = body.future(Capture::Move, &quote!(#hint #rebind));
     quote! {
         #declare
         #hint

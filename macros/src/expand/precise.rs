@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use syn::{FnArg, Signature, Token};
 
 use super::arguments::{Arguments, quiet_rebinding};
-use super::block::{Body, result_type};
+use super::block::{Body, Capture, result_type};
 use super::call::Call;
 use super::{generated_at, local, receiver};
 use crate::parse::{Options, Passing, Precise, Shape};
@@ -38,7 +38,9 @@ pub(super) fn repeated(
     let (private, value, settings) = (call.private(), call.value(), settings(options, precise));
     let (runs, result) = (local("runs"), local("result"));
     // `async_trait` states the result's type inside its block.
-    let (declare, hint) = (!matches!(shape, Shape::Boxed { .. })).then(|| result_type(private)).unzip();
+    let (declare, hint) = (!matches!(shape, Shape::Boxed { .. }))
+        .then(|| result_type(private))
+        .unzip();
     let rebind = arguments.rebind();
     let prologue = quote!(#hint #rebind);
     let run = if let Shape::Plain = shape {
@@ -73,16 +75,14 @@ struct Steps {
 }
 
 impl Steps {
-    /// Gives the `move` of the closure or async block, if it is to have one.
     fn receiver(
         &mut self,
         arguments: &mut Arguments,
         sig: &mut Signature,
         body: &mut Body,
-    ) -> Option<Token![move]> {
-        let capture = Some(<Token![move]>::default());
+    ) -> Capture {
         let (Some(name), Some(input)) = (arguments.receiver.clone(), sig.inputs.first_mut()) else {
-            return capture;
+            return Capture::Move;
         };
         match Passing::of(input) {
             Passing::Shared => {}
@@ -94,7 +94,7 @@ impl Steps {
                 arguments.receiver = None;
                 if receiver::is_formatted(body.statements.clone(), &name) {
                     // The capture then reborrows, which serves unless the body moves `self`.
-                    return None;
+                    return Capture::AsNeeded;
                 }
                 self.reborrow(&TokenStream::new(), &receiver::alias(&name), &name, pinned);
                 body.statements = receiver::rename(body.statements.clone());
@@ -103,7 +103,7 @@ impl Steps {
                 }
             }
         }
-        capture
+        Capture::Move
     }
 
     fn variables(&mut self, arguments: &Arguments, sig: &Signature) {
@@ -112,7 +112,8 @@ impl Steps {
             let quiet = quiet_rebinding();
             let attrs = &quote!(#cfg #quiet);
             // In the order of the arguments, which is the order to drop them in after a panic.
-            self.before_loop.extend(quote!(#attrs let mut #name = #name;));
+            self.before_loop
+                .extend(quote!(#attrs let mut #name = #name;));
             match (Passing::of(input), input) {
                 (Passing::Shared, _) => {}
                 (Passing::Mutable { pinned, .. }, _) if variable.whole => {

@@ -30,7 +30,7 @@ pub(crate) enum Shape {
     Async,
     /// What `#[async_trait]` makes of an `async fn`: a body of `Box::pin(async move { … })`.
     Boxed {
-        /// `Box::pin`
+        /// All that comes before the parentheses, ending in `Box::pin`.
         pin: TokenStream,
         /// The braces of the async block.
         block: Group,

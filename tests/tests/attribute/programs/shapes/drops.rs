@@ -13,6 +13,7 @@ fn plain(a: Loud, _: Loud, (_c, _): (Loud, Loud), _e: Loud, ref f: Loud) -> usiz
     a.len() + f.len() + Loud("tail").len()
 }
 
+#[allow(clippy::toplevel_ref_arg, reason = "lost when the pattern moves to a `let`")]
 #[measure]
 async fn pausing(a: Loud, _: Loud, (_c, _): (Loud, Loud), _e: Loud, ref f: Loud) -> usize {
     let _local = Loud("local");

@@ -54,6 +54,8 @@ trait Service: Sync {
 
     #[measure]
     async fn by_default<'a>(&self, text: &'a str) -> &'a str {
+        #![allow(unused_variables)]
+        let unused = 0;
         pause().await;
         text
     }

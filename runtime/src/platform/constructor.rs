@@ -1,0 +1,24 @@
+//! Code that the system's loader runs before `main`.
+
+/// Declares items that evaluate `$action` when the program or library is loaded.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __before_main {
+    ($action:expr) => {
+        extern "C" fn __jouletrace_action() {
+            $action;
+        }
+
+        #[used]
+        #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+        #[cfg_attr(
+            target_vendor = "apple",
+            unsafe(link_section = "__DATA,__mod_init_func,mod_init_funcs")
+        )]
+        #[cfg_attr(
+            all(unix, not(target_vendor = "apple")),
+            unsafe(link_section = ".init_array")
+        )]
+        static __JOULETRACE_CONSTRUCTOR: extern "C" fn() = __jouletrace_action;
+    };
+}
