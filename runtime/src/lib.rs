@@ -11,6 +11,7 @@ mod platform;
 mod precise;
 mod profile;
 mod record;
+mod registry;
 mod repeats;
 pub mod report;
 mod result_type;
@@ -44,10 +45,10 @@ pub use writers::text as __text;
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use inventory;
-
+    pub use crate::__before_main as before_main;
     pub use crate::call::{Call, Scope, enter, recording};
+    pub use crate::registry::Registered;
     pub use crate::result_type::ResultType;
     pub use crate::runs::Runs;
-    pub use crate::site::{Limits, Registered, Site};
+    pub use crate::site::{Limits, Site};
 }

@@ -38,7 +38,7 @@ impl Runs {
     /// Runs the body once. Gives its result if that was the last run.
     pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> Option<R> {
         if !self.extra {
-            let _guard = self.take_call().enter();
+            let _guard = self.call.enter();
             return Some(body());
         }
         let hidden = self.repeats.hide();
@@ -54,7 +54,7 @@ impl Runs {
     /// As [`Self::run`], for an async body.
     pub async fn run_async<F: Future>(&mut self, body: F) -> Option<F::Output> {
         if !self.extra {
-            return Some(self.take_call().future(body).await);
+            return Some(self.call.future(body).await);
         }
         let body = self.repeats.hide_future(body);
         self.repeats.start_run();
@@ -65,10 +65,6 @@ impl Runs {
         drop(hidden);
         self.extra = self.repeats.again();
         None
-    }
-
-    fn take_call(&mut self) -> Call {
-        mem::replace(&mut self.call, Call::off())
     }
 }
 

@@ -32,12 +32,6 @@ enum Name {
     Marker(fn() -> &'static str),
 }
 
-/// A site's entry in the registry.
-#[derive(Debug)]
-pub struct Registered(pub &'static Site);
-
-inventory::collect!(Registered);
-
 #[allow(missing_docs, reason = "called only by generated code")]
 impl Site {
     pub const fn function(marker: fn() -> &'static str, file: &'static str, line: u32) -> Self {
@@ -99,11 +93,6 @@ impl Site {
 }
 
 impl Site {
-    /// Every site that is linked into the program.
-    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
-        inventory::iter::<Registered>().map(|entry| entry.0)
-    }
-
     #[inline(always)]
     pub(crate) fn address(&'static self) -> usize {
         std::ptr::from_ref(self).addr()

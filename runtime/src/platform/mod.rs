@@ -1,5 +1,6 @@
 //! What differs between operating systems, one file each, and the crate's own threads.
 
+mod constructor;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;

@@ -70,7 +70,7 @@ impl Session {
     pub(super) fn new(options: Options, selection: Selection) -> Arc<Self> {
         let meters = Subscription::start(selection);
         let recording = Recording::new(options.log);
-        if Site::all().any(|site| site.energy) {
+        if crate::registry::sites().any(|site| site.energy) {
             meters.wait_open(OPEN_AT_START);
         }
         let (process, start) = (launch::process(options.rank), clock::now());

@@ -63,7 +63,7 @@ impl Recording {
         let paths = lock(&self.paths);
         let mut nodes: Vec<_> = paths.nodes.iter().map(NodeSummary::new).collect();
         let (places, tallies) = (paths.places.clone(), paths.tallies.clone());
-        let never_called = Site::all()
+        let never_called = crate::registry::sites()
             .filter(|site| !paths.reached.contains(&site.address()))
             .collect();
         let mut notices: Vec<_> = paths.notices.iter().cloned().collect();
