@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use futures::executor::block_on;
+use jouletrace::report::Measurement;
 use jouletrace::{Report, measure, measure as renamed};
 
 use crate::report_of;
@@ -138,7 +139,7 @@ fn a_methods_own_attribute_replaces_that_of_its_block_and_const_fn_is_skipped() 
     );
     for node in &report.roots {
         assert_eq!((node.calls, node.children.len()), (1, 0), "{}", node.name);
-        let energy = node.measurements.iter().any(|it| it.as_energy().is_some());
+        let energy = node.measurements.iter().any(|it| matches!(it, Measurement::Energy(_)));
         assert_eq!(energy, node.name.ends_with("inherits"), "{}", node.name);
     }
     let of_block = report
