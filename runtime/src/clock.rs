@@ -58,6 +58,13 @@ impl Clock {
         CLOCK.clone()
     }
 
+    /// A clock that moves only when told to.
+    #[cfg(test)]
+    pub(crate) fn mock() -> (Self, std::sync::Arc<quanta::Mock>) {
+        let (source, hands) = quanta::Clock::mock();
+        (Self { source, origin: 0 }, hands)
+    }
+
     #[inline(always)]
     pub(crate) fn now(&self) -> Nanos {
         let ticks = self.source.raw().saturating_sub(self.origin);

@@ -6,10 +6,24 @@ use std::path::Path;
 fn main() {
     let mut code = String::new();
     let mut function = |name: String, body: String| {
-        writeln!(code, "#[inline(never)] $(#[$attribute])? fn {name}(x: u64) -> u64 {{ $($first;)? {body} }}").unwrap();
+        writeln!(
+            code,
+            "#[inline(never)] $(#[$attribute])? fn {name}(x: u64) -> u64 {{ $($first;)? {body} }}"
+        )
+        .unwrap();
     };
-    (0..1000).for_each(|i| function(format!("site{i}"), format!("::std::hint::black_box(x ^ {i})")));
-    (1..20).for_each(|i| function(format!("level{i}"), format!("::std::hint::black_box(level{}(x))", i + 1)));
+    (0..1000).for_each(|i| {
+        function(
+            format!("site{i}"),
+            format!("::std::hint::black_box(x ^ {i})"),
+        )
+    });
+    (1..20).for_each(|i| {
+        function(
+            format!("level{i}"),
+            format!("::std::hint::black_box(level{}(x))", i + 1),
+        )
+    });
     function("level20".into(), "::std::hint::black_box(x)".into());
     let sites: Vec<_> = (0..1000).map(|i| format!("site{i}")).collect();
     let code = format!(
@@ -19,5 +33,9 @@ fn main() {
         }} }}",
         sites.join(", ")
     );
-    std::fs::write(Path::new(&std::env::var("OUT_DIR").unwrap()).join("functions.rs"), code).unwrap();
+    std::fs::write(
+        Path::new(&std::env::var("OUT_DIR").unwrap()).join("functions.rs"),
+        code,
+    )
+    .unwrap();
 }

@@ -28,10 +28,16 @@ fn churn(what: &str, times: u64) {
     for _ in 0..times {
         if what == "threads" {
             let parent = parent.clone();
-            std::thread::spawn(move || parent.run(|| leaf(0))).join().unwrap();
+            std::thread::spawn(move || parent.run(|| leaf(0)))
+                .join()
+                .unwrap();
         } else {
             let mut task = Box::pin(parent.wrap(task()));
-            while task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
+            while task
+                .as_mut()
+                .poll(&mut Context::from_waker(Waker::noop()))
+                .is_pending()
+            {}
         }
     }
 }
@@ -39,7 +45,12 @@ fn churn(what: &str, times: u64) {
 /// Prints the report's seconds for `nodes`, and otherwise the peak MiB.
 pub fn child(what: &str, size: u64) {
     let folder = tempfile::tempdir().unwrap();
-    let profile = Profile::builder().path(folder.path().join("p.json")).cpu_watts(10.0).quiet(true).start().unwrap();
+    let profile = Profile::builder()
+        .path(folder.path().join("p.json"))
+        .cpu_watts(10.0)
+        .quiet(true)
+        .start()
+        .unwrap();
     if what == "nodes" {
         (0..size / 100).for_each(branch);
         let start = Instant::now();
@@ -54,11 +65,25 @@ pub fn child(what: &str, size: u64) {
 
 pub fn run() {
     println!("{VERDICTS}");
-    for (what, size, unit, limit) in [("threads", 100_000, "MiB", 1.5), ("tasks", 1_000_000, "MiB", 1.5), ("nodes", 90_000, "s", 12.0)] {
+    for (what, size, unit, limit) in [
+        ("threads", 100_000, "MiB", 1.5),
+        ("tasks", 1_000_000, "MiB", 1.5),
+        ("nodes", 90_000, "s", 12.0),
+    ] {
         let [small, large] = [size / 10, size].map(|size: u64| {
-            let output = Command::new(std::env::current_exe().unwrap()).args(["bound", what, &size.to_string()]).output();
-            String::from_utf8(output.unwrap().stdout).unwrap().trim().parse::<f64>().unwrap()
+            let output = Command::new(std::env::current_exe().unwrap())
+                .args(["bound", what, &size.to_string()])
+                .output();
+            String::from_utf8(output.unwrap().stdout)
+                .unwrap()
+                .trim()
+                .parse::<f64>()
+                .unwrap()
         });
-        verdict(&format!("{size} {what} ({large:.2} {unit}) ÷ a tenth of them ({small:.2} {unit})"), large / small, limit);
+        verdict(
+            &format!("{size} {what} ({large:.2} {unit}) ÷ a tenth of them ({small:.2} {unit})"),
+            large / small,
+            limit,
+        );
     }
 }

@@ -13,7 +13,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ["calls", rounds] => calls::run(rounds.parse::<std::num::NonZeroUsize>()?.get()),
         ["bounds"] => bounds::run(),
         ["builds"] => builds::run(),
-        ["child", subject, workload, calls] => calls::child(subject, workload.parse()?, calls.parse()?),
+        ["child", subject, workload, calls] => {
+            calls::child(subject, workload.parse()?, calls.parse()?)
+        }
         ["bound", what, size] => bounds::child(what, size.parse()?),
         _ => return Err("usage: overhead [calls [ROUNDS] | bounds | builds]".into()),
     }

@@ -4,9 +4,19 @@ use jouletrace::Profile;
 use overhead_peers::Subject;
 use overhead_peers::workload::Stop;
 
-pub const SUBJECTS: [Subject; 5] = [bare::SUBJECT, rdtsc::SUBJECT, OFF, time::SUBJECT, energy::SUBJECT];
+pub const SUBJECTS: [Subject; 5] = [
+    bare::SUBJECT,
+    rdtsc::SUBJECT,
+    OFF,
+    time::SUBJECT,
+    energy::SUBJECT,
+];
 
-const OFF: Subject = Subject { name: "no profile", start: nothing, ..time::SUBJECT };
+const OFF: Subject = Subject {
+    name: "no profile",
+    start: nothing,
+    ..time::SUBJECT
+};
 
 fn nothing() -> Stop {
     Box::new(|| u64::MAX)
@@ -14,8 +24,20 @@ fn nothing() -> Stop {
 
 /// The CPU model makes sure that a meter is sampled and solved on any machine.
 fn start() -> Stop {
-    let profile = Profile::builder().path("profile.json").cpu_watts(10.0).quiet(true).start().unwrap();
-    Box::new(|| profile.finish().unwrap().nodes().map(|node| node.calls).sum())
+    let profile = Profile::builder()
+        .path("profile.json")
+        .cpu_watts(10.0)
+        .quiet(true)
+        .start()
+        .unwrap();
+    Box::new(|| {
+        profile
+            .finish()
+            .unwrap()
+            .nodes()
+            .map(|node| node.calls)
+            .sum()
+    })
 }
 
 mod bare {

@@ -14,7 +14,10 @@ pub fn usage(who: libc::c_int) -> Usage {
         usage
     };
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    Usage { cpu_s: seconds(usage.ru_utime) + seconds(usage.ru_stime), peak_mib: usage.ru_maxrss as f64 / 1024.0 }
+    Usage {
+        cpu_s: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+        peak_mib: usage.ru_maxrss as f64 / 1024.0,
+    }
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {
@@ -23,7 +26,10 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 }
 
 pub fn verdict(what: &str, figure: f64, limit: f64) {
-    println!("| {what} | {figure:.2} | {limit} | {} |", if figure <= limit { "met" } else { "MISSED" });
+    println!(
+        "| {what} | {figure:.2} | {limit} | {} |",
+        if figure <= limit { "met" } else { "MISSED" }
+    );
 }
 
 pub const VERDICTS: &str = "\n| target | figure | limit | |\n| --- | --- | --- | --- |";

@@ -21,6 +21,8 @@ mod recording;
 mod store;
 mod summary;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub(crate) use carry::{Carried, Resumed, Suspended};

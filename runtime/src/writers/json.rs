@@ -10,29 +10,56 @@ use crate::report::Report;
 pub(crate) fn json(report: &Report, mut out: impl Write) -> io::Result<()> {
     report.serialize(&mut serde_json::Serializer::with_formatter(
         &mut out,
-        ItemPerLine { depth: 0 },
+        ItemPerLine::default(),
     ))?;
     out.write_all(b"\n")
 }
 
-/// Breaks lines only in arrays: easy to read and to grep, at a third of the size of pretty printing.
+/// Gives a line to each top-level key and each object in an array: easy to read and to grep, at a
+/// third of the size of pretty printing.
+#[derive(Default)]
 struct ItemPerLine {
-    depth: usize,
+    arrays: usize,
+    objects: usize,
+    starts_item: bool,
 }
 
 impl Formatter for ItemPerLine {
     fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.depth += 1;
+        self.arrays += 1;
         out.write_all(b"[")
     }
 
     fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.depth -= 1;
+        self.arrays -= 1;
+        self.starts_item = false;
         out.write_all(b"]")
     }
 
     fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        const BREAK: &[u8] = b",\n                                ";
-        out.write_all(&BREAK[usize::from(first)..BREAK.len().min(2 + 2 * self.depth)])
+        self.starts_item = true;
+        out.write_all(if first { b"" } else { b"," })
+    }
+
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        const BREAK: &[u8] = b"\n                                ";
+        if std::mem::take(&mut self.starts_item) {
+            out.write_all(&BREAK[..BREAK.len().min(1 + 2 * self.arrays)])?;
+        }
+        self.objects += 1;
+        out.write_all(b"{")
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.objects -= 1;
+        out.write_all(b"}")
+    }
+
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        out.write_all(match (first, self.objects) {
+            (true, _) => b"",
+            (false, 1) => b",\n",
+            (false, _) => b",",
+        })
     }
 }

@@ -15,7 +15,10 @@ struct Counter;
 
 impl Reporter for Counter {
     fn report(&mut self, spans: Vec<SpanRecord>) {
-        COUNTED.fetch_add(spans.iter().filter(|span| span.name != "batch").count() as u64, Relaxed);
+        COUNTED.fetch_add(
+            spans.iter().filter(|span| span.name != "batch").count() as u64,
+            Relaxed,
+        );
     }
 }
 

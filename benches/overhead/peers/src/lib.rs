@@ -10,4 +10,9 @@ pub mod workload;
 
 pub use workload::{Subject, Workload};
 
-pub const PEERS: [Subject; 4] = [hotpath_peer::SUBJECT, tracing_peer::SUBJECT, fastrace_peer::SUBJECT, puffin_peer::SUBJECT];
+pub const PEERS: [Subject; 4] = [
+    hotpath_peer::SUBJECT,
+    tracing_peer::SUBJECT,
+    fastrace_peer::SUBJECT,
+    puffin_peer::SUBJECT,
+];

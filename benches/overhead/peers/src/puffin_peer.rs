@@ -14,7 +14,9 @@ static BATCHES: AtomicU64 = AtomicU64::new(0);
 
 fn start() -> Stop {
     puffin::set_scopes_on(true);
-    GlobalProfiler::lock().add_sink(Box::new(|frame| _ = SCOPES.fetch_add(frame.meta().num_scopes as u64, Relaxed)));
+    GlobalProfiler::lock().add_sink(Box::new(|frame| {
+        _ = SCOPES.fetch_add(frame.meta().num_scopes as u64, Relaxed)
+    }));
     Box::new(|| SCOPES.load(Relaxed) - BATCHES.load(Relaxed))
 }
 

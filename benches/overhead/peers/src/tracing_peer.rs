@@ -19,11 +19,21 @@ struct Timing;
 
 impl Layer<Registry> for Timing {
     fn on_new_span(&self, _: &Attributes<'_>, id: &Id, context: Context<'_, Registry>) {
-        context.span(id).unwrap().extensions_mut().insert(Instant::now());
+        context
+            .span(id)
+            .unwrap()
+            .extensions_mut()
+            .insert(Instant::now());
     }
 
     fn on_close(&self, id: Id, context: Context<'_, Registry>) {
-        let elapsed = context.span(&id).unwrap().extensions().get::<Instant>().unwrap().elapsed();
+        let elapsed = context
+            .span(&id)
+            .unwrap()
+            .extensions()
+            .get::<Instant>()
+            .unwrap()
+            .elapsed();
         NANOS.fetch_add(elapsed.as_nanos() as u64, Relaxed);
         CALLS.fetch_add(1, Relaxed);
     }

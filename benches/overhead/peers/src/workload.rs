@@ -33,7 +33,14 @@ pub struct Subject {
 }
 
 impl Workload {
-    pub const ALL: [Self; 6] = [Self::OneThread, Self::TwoThreads, Self::Depth20, Self::Sites1000, Self::AsyncReady, Self::AsyncPending];
+    pub const ALL: [Self; 6] = [
+        Self::OneThread,
+        Self::TwoThreads,
+        Self::Depth20,
+        Self::Sites1000,
+        Self::AsyncReady,
+        Self::AsyncPending,
+    ];
 
     pub fn threads(self) -> u64 {
         if self == Self::TwoThreads { 2 } else { 1 }
@@ -45,12 +52,15 @@ impl Workload {
 
     /// Makes `calls` calls on each thread, and gives the mean of the threads' times.
     pub fn run(self, subject: &Subject, calls: u64) -> Duration {
-        let repeat = |function: fn(u64) -> u64, times| (0..times).for_each(|i| _ = function(black_box(i)));
+        let repeat =
+            |function: fn(u64) -> u64, times| (0..times).for_each(|i| _ = function(black_box(i)));
         let batch = || match self {
             Self::OneThread | Self::TwoThreads => repeat(subject.sites[0], BATCH),
             Self::Depth20 => repeat(subject.deep, BATCH / 20),
             Self::Sites1000 => subject.sites.iter().for_each(|site| _ = site(black_box(1))),
-            Self::AsyncReady | Self::AsyncPending => subject.futures.unwrap()(self == Self::AsyncPending),
+            Self::AsyncReady | Self::AsyncPending => {
+                subject.futures.unwrap()(self == Self::AsyncPending)
+            }
         };
         let timed = || {
             let start = Instant::now();
@@ -59,14 +69,25 @@ impl Workload {
         };
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..self.threads()).map(|_| scope.spawn(timed)).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).sum::<Duration>() / self.threads() as u32
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap())
+                .sum::<Duration>()
+                / self.threads() as u32
         })
     }
 }
 
 /// The body of the async function.
 pub async fn step(mut pending: bool) {
-    std::future::poll_fn(|_| if std::mem::take(&mut pending) { Poll::Pending } else { Poll::Ready(()) }).await;
+    std::future::poll_fn(|_| {
+        if std::mem::take(&mut pending) {
+            Poll::Pending
+        } else {
+            Poll::Ready(())
+        }
+    })
+    .await;
 }
 
 /// Polls a batch of futures with no executor, whose cost would hide the profilers'.
@@ -86,10 +107,21 @@ macro_rules! subject {
         async fn task(pending: bool) {
             $crate::workload::step(pending).await;
         }
-        $crate::subject!($name, $start, $around, Some(|pending| $crate::workload::drive(|| task(std::hint::black_box(pending)))));
+        $crate::subject!(
+            $name,
+            $start,
+            $around,
+            Some(|pending| $crate::workload::drive(|| task(std::hint::black_box(pending))))
+        );
     };
     ($name:literal, $start:expr, $around:expr, $futures:expr) => {
-        pub const SUBJECT: $crate::Subject =
-            $crate::Subject { name: $name, start: $start, around: $around, sites: &SITES, deep: level1, futures: $futures };
+        pub const SUBJECT: $crate::Subject = $crate::Subject {
+            name: $name,
+            start: $start,
+            around: $around,
+            sites: &SITES,
+            deep: level1,
+            futures: $futures,
+        };
     };
 }

@@ -1,0 +1,269 @@
+//! Random programs on several recorders in virtual time, against a model that looks at every call at every tick.
+
+use std::collections::BTreeMap;
+
+use super::recorder::Recorder;
+use super::{Carried, LogLimits, Pause, Recording, Resumed, Serial, Summary, Suspended, Variant};
+use crate::clock::{Clock, Nanos, SLICE};
+use crate::site::Site;
+
+static SITES: [Site; 5] = [
+    Site::named("0", "", 0),
+    Site::named("1", "", 1),
+    Site::named("2", "", 2).energy(),
+    Site::named("3", "", 3).energy(),
+    Site::named("4", "", 4).polled(),
+];
+
+type Path = Vec<u32>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Figures {
+    calls: u64,
+    in_flight: u64,
+    total: u64,
+    own: u64,
+    claimed: u64,
+    longest: u64,
+}
+
+struct Call {
+    /// None for the repeats of `precise`.
+    site: Option<&'static Site>,
+    parent: Option<usize>,
+    path: Path,
+    recursive: bool,
+    running: bool,
+    on_stack: bool,
+    duration: u64,
+}
+
+#[derive(Default)]
+struct Model {
+    calls: Vec<Call>,
+    nodes: BTreeMap<Path, Figures>,
+}
+
+impl Model {
+    fn outer(&self, first: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(first, |&call| self.calls[call].parent)
+    }
+
+    fn begin(&mut self, site: Option<&'static Site>, parent: Option<usize>) -> usize {
+        let line = site.map(|site| site.line);
+        let same = self
+            .outer(parent)
+            .filter(|&call| self.calls[call].site.map(|site| site.line) == line)
+            .last();
+        let mut path = same
+            .or(parent)
+            .map_or(Path::new(), |call| self.calls[call].path.clone());
+        path.extend(line.filter(|_| same.is_none()));
+        self.calls.push(Call {
+            site,
+            parent,
+            path,
+            recursive: same.is_some(),
+            running: true,
+            on_stack: true,
+            duration: 0,
+        });
+        self.calls.len() - 1
+    }
+
+    fn tick(&mut self, nanos: Nanos) {
+        let claims = |call: &Call| call.site.is_none_or(|site| site.energy);
+        let running: Vec<_> = (0..self.calls.len())
+            .filter(|&id| self.calls[id].running)
+            .collect();
+        for &id in &running {
+            let others = || running.iter().map(|&other| &self.calls[other]);
+            let paused = others().any(|other| {
+                other.site.is_none() && self.outer(other.parent).any(|outer| outer == id)
+            });
+            let has_callee = others().any(|other| other.parent == Some(id));
+            let displaced = others().filter(|other| claims(other)).any(|other| {
+                self.outer(other.parent)
+                    .find(|&outer| claims(&self.calls[outer]))
+                    == Some(id)
+            });
+            let call = &mut self.calls[id];
+            let Some(site) = call.site else { continue };
+            let node = self.nodes.entry(call.path.clone()).or_default();
+            let gain = |does: bool| u64::from(does) * nanos;
+            call.duration += gain(!paused && !call.recursive);
+            node.total += gain(!paused && !call.recursive);
+            node.own += gain(!has_callee);
+            node.claimed += gain(site.energy && !displaced && (call.on_stack || !site.polled));
+        }
+    }
+
+    fn figures(mut self) -> BTreeMap<Path, Figures> {
+        for call in self.calls.iter().filter(|call| call.site.is_some()) {
+            let node = self.nodes.entry(call.path.clone()).or_default();
+            node.in_flight += u64::from(call.running);
+            node.calls += u64::from(!call.running);
+            node.longest = node
+                .longest
+                .max(if call.running { 0 } else { call.duration });
+        }
+        self.nodes
+            .values_mut()
+            .for_each(|node| node.own = node.own.min(node.total));
+        self.nodes
+    }
+}
+
+enum Entry {
+    Call(usize, Resumed),
+    Adopted(Option<usize>, Serial),
+}
+
+struct Thread {
+    recorder: Recorder,
+    stack: Vec<Entry>,
+}
+
+impl Thread {
+    fn innermost(&self) -> Option<usize> {
+        match self.stack.last()? {
+            Entry::Call(call, _) => Some(*call),
+            Entry::Adopted(call, _) => *call,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Loose {
+    parents: Vec<(Option<usize>, Carried)>,
+    futures: Vec<(usize, Suspended)>,
+    pauses: Vec<(usize, Pause)>,
+}
+
+fn pick<T>(items: &mut Vec<T>, rng: &mut fastrand::Rng) -> Option<T> {
+    (!items.is_empty()).then(|| items.swap_remove(rng.usize(..items.len())))
+}
+
+fn act(
+    thread: &mut Thread,
+    model: &mut Model,
+    loose: &mut Loose,
+    rng: &mut fastrand::Rng,
+) -> Option<()> {
+    let (innermost, recorder) = (thread.innermost(), &mut thread.recorder);
+    match rng.u32(..24) {
+        0..7 => {
+            let site = &SITES[rng.usize(..SITES.len())];
+            let call = recorder.enter(site, Variant::default())?;
+            thread.stack.push(Entry::Call(
+                model.begin(Some(site), innermost),
+                Resumed { call, parent: None },
+            ));
+        }
+        action @ 7..17 => match thread.stack.pop()? {
+            Entry::Adopted(_, serial) => drop(recorder.release(serial)),
+            Entry::Call(id, resumed) if action < 14 => {
+                recorder.finish(resumed);
+                model.calls[id].running = false;
+            }
+            Entry::Call(id, resumed) => {
+                loose
+                    .futures
+                    .push((id, recorder.suspend(resumed, model.calls[id].site?.polled)?));
+                model.calls[id].on_stack = false;
+            }
+        },
+        17..20 => {
+            let (id, future) = pick(&mut loose.futures, rng)?;
+            thread.stack.push(Entry::Call(id, recorder.resume(future)?));
+            model.calls[id].on_stack = true;
+        }
+        20 => loose.parents.push((innermost, recorder.carry())),
+        21 => {
+            let (id, parent) = pick(&mut loose.parents, rng)?;
+            thread
+                .stack
+                .push(Entry::Adopted(id, recorder.adopt(parent)?));
+        }
+        22 if rng.bool() => loose
+            .pauses
+            .push((model.begin(None, innermost), recorder.pause(None)?)),
+        _ => {
+            let (id, pause) = pick(&mut loose.pauses, rng)?;
+            recorder.unpause(pause);
+            model.calls[id].running = false;
+        }
+    }
+    Some(())
+}
+
+fn recorded(recording: &Recording, summary: &Summary, end: Nanos) -> BTreeMap<Path, Figures> {
+    let (mut steps, mut places) = Default::default();
+    recording.drain_steps(&mut steps);
+    recording.copy_tree(&mut places, &mut Vec::new());
+    let mut claimed = vec![0; summary.nodes.len()];
+    for step in steps {
+        let after = end as i64 - ((step.slice + 1) * SLICE) as i64;
+        claimed[places[step.place as usize].node as usize] += step.area + step.level * after;
+    }
+    let mut paths = vec![Path::new()];
+    let nodes = summary
+        .nodes
+        .iter()
+        .zip(claimed)
+        .skip(1)
+        .map(|(node, claimed)| {
+            paths.push([&paths[node.parent as usize][..], &[node.site.line]].concat());
+            let (total, own, claimed) = (node.total_ns as u64, node.self_ns as u64, claimed as u64);
+            let figures = Figures {
+                calls: node.calls,
+                in_flight: node.in_flight,
+                total,
+                own,
+                claimed,
+                longest: node.durations.max,
+            };
+            (paths[paths.len() - 1].clone(), figures)
+        });
+    nodes.collect()
+}
+
+#[test]
+fn random_programs_give_the_reference_models_tree() {
+    for seed in 0..150 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (recording, (clock, hands)) = (
+            Recording::new(LogLimits {
+                per_path: 3,
+                overall: 50,
+            }),
+            Clock::mock(),
+        );
+        let mut threads = [(); 3].map(|()| {
+            let mut recorder = Recorder::new(recording.clone());
+            recorder.clock = clock.clone();
+            Thread {
+                recorder,
+                stack: Vec::new(),
+            }
+        });
+        let (mut model, mut loose) = (Model::default(), Loose::default());
+        for _ in 0..200 {
+            act(
+                &mut threads[rng.usize(..3)],
+                &mut model,
+                &mut loose,
+                &mut rng,
+            );
+            let nanos = rng.u64(..SLICE / 2);
+            hands.increment(nanos);
+            model.tick(nanos);
+        }
+        let summary = recording.summary(Some(clock.now()));
+        assert_eq!(
+            recorded(&recording, &summary, clock.now()),
+            model.figures(),
+            "seed {seed}"
+        );
+    }
+}

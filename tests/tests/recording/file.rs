@@ -1,0 +1,79 @@
+//! The report's file: where it goes, its schema, and reading it back.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use jouletrace::{Profile, Report};
+use jouletrace_tests::Child;
+
+use crate::leaf;
+
+fn record_to(path: &str) {
+    let _profile = Profile::start(path);
+    eprintln!("started");
+    leaf();
+}
+
+#[test]
+fn an_unwritable_destination_warns_at_the_start_and_the_tree_still_prints() {
+    for path in ["no/such/folder.json", ".", "folder/", "/proc/profile.json"] {
+        let run = Child::new().run(|| record_to(path));
+        let (before, after) = run.assert_success().stderr.split_once("started").unwrap();
+        assert!(before.contains(&format!("cannot write {path}")), "{before}");
+        assert!(
+            after.contains("recording::leaf") && !after.contains("report: "),
+            "{after}"
+        );
+    }
+}
+
+#[test]
+fn a_link_stays_a_link_and_the_file_has_the_usual_permissions() {
+    let run = Child::new().run(|| {
+        fs::write("target.json", "").unwrap();
+        let mode = || fs::metadata("target.json").unwrap().permissions().mode();
+        let usual = mode();
+        symlink("target.json", "profile.json").unwrap();
+        record_to("profile.json");
+        mode() == usual
+    });
+    assert!(run.value() && run.path("profile.json").is_symlink());
+    assert!(run.read::<Report>("target.json").complete);
+}
+
+#[test]
+fn standard_output_is_written_to_and_not_replaced() {
+    let run = Child::new().run(|| {
+        println!("the program's own");
+        record_to("/dev/stdout");
+    });
+    let (_, json) = run
+        .assert_success()
+        .stdout
+        .split_once("the program's own")
+        .unwrap();
+    assert!(serde_json::from_str::<Report>(json).unwrap().complete);
+}
+
+/// To accept a change, run this test with `UPDATE_SCHEMA=1`.
+#[test]
+fn the_published_schema_is_the_one_of_the_types() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/report.schema.json");
+    let schema = serde_json::to_value(schemars::schema_for!(Report)).unwrap();
+    if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        fs::write(path, format!("{schema:#}\n")).unwrap();
+    }
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(&fs::read(path).unwrap()).unwrap(),
+        schema
+    );
+}
+
+#[test]
+fn a_report_reads_back_whole_and_prints_as_a_tree() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/made-up-report.json");
+    let report = Report::load(path).unwrap();
+    let file: serde_json::Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    assert_eq!(serde_json::to_value(&report).unwrap(), file);
+    insta::assert_snapshot!(report.to_string());
+}

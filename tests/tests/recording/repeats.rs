@@ -1,0 +1,112 @@
+//! What the extra runs of `precise` do to the tree.
+
+use std::panic::catch_unwind;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use jouletrace::{Parent, Profile, count, measure};
+use jouletrace_tests::Child;
+
+use crate::asynchronous::block_on;
+use crate::{leaf, millis, node, outline, sleep};
+
+static RUNS: AtomicU32 = AtomicU32::new(0);
+
+fn profile(work: impl FnOnce()) -> jouletrace::Report {
+    let run = Child::new().env("JOULETRACE_METERS", "none").run(|| {
+        let profile = Profile::builder().start().unwrap();
+        work();
+        profile.finish().unwrap()
+    });
+    run.value()
+}
+
+#[measure(precise(min_ms = 300))]
+fn kernel() {
+    RUNS.fetch_add(1, Relaxed);
+    count("run", 1);
+    let parent = Parent::current();
+    std::thread::scope(|threads| drop(threads.spawn(|| parent.run(leaf))));
+    sleep(1);
+}
+
+#[test]
+fn repeats_are_in_no_nodes_time_or_counts() {
+    #[measure]
+    fn inner() {
+        kernel();
+        kernel();
+    }
+    #[measure]
+    fn outer() {
+        let parent = Parent::current();
+        std::thread::scope(|threads| drop(threads.spawn(|| parent.run(inner))));
+    }
+    let report = profile(outer);
+    assert_eq!(outline(&report.roots), "outer×1(inner×1(kernel×2(leaf×2)))");
+    let (outer, kernel) = (node(&report, "outer"), node(&report, "kernel"));
+    assert_eq!(kernel.count("run").unwrap().value.as_i128(), Some(2));
+    assert!(kernel.precise.as_ref().unwrap().runs >= 1);
+    assert!(millis(outer).0 <= report.process.duration_ns as f64 / 1e6 - 300.0);
+    assert_eq!(outer.time().unwrap().max, outer.time().unwrap().value);
+    let selves: f64 = report.nodes().map(|node| millis(node).1).sum();
+    assert!(
+        millis(outer).0 >= millis(kernel).0
+            && selves < report.process.duration_ns as f64 / 1e6 - 299.0
+    );
+}
+
+#[test]
+fn async_repeats_stay_out_too_and_a_nested_precise_runs_once() {
+    #[measure(precise(min_ms = 100))]
+    async fn request() {
+        tokio::task::yield_now().await;
+        kernel();
+    }
+    let report = profile(|| block_on(async { tokio::spawn(request()).await.unwrap() }));
+    assert_eq!(outline(&report.roots), "request×1(kernel×1(leaf×1))");
+    assert!(node(&report, "request").precise.is_some());
+}
+
+#[test]
+fn a_panic_in_a_repeat_leaves_no_figure_and_recording_goes_on() {
+    #[measure(precise(min_ms = 60_000))]
+    fn fails() {
+        assert!(RUNS.fetch_add(1, Relaxed) != 2, "on purpose");
+    }
+    #[measure]
+    fn outer() {
+        assert!(catch_unwind(fails).is_err());
+        fails();
+        leaf();
+    }
+    let report = profile(outer);
+    assert_eq!(outline(&report.roots), "outer×1(fails×1, leaf×1)");
+    assert!(node(&report, "fails").precise.is_none());
+}
+
+#[test]
+fn repeats_follow_the_variable_and_are_off_under_a_rank() {
+    for (variables, repeats) in [
+        (&[][..], true),
+        (&[("JOULETRACE_PRECISE", "0")], false),
+        (&[("RANK", "0")], false),
+        (&[("RANK", "0"), ("JOULETRACE_PRECISE", "1")], true),
+    ] {
+        let child = Child::new().env("JOULETRACE_METERS", "none");
+        let run = variables
+            .iter()
+            .fold(child, |child, (name, value)| child.env(name, value))
+            .run(|| {
+                kernel();
+                assert_eq!(RUNS.swap(0, Relaxed), 1);
+                let _profile = Profile::start("profile.json");
+                kernel();
+                RUNS.load(Relaxed)
+            });
+        assert_eq!(run.value() > 1, repeats, "{variables:?}");
+        assert_eq!(
+            run.stderr.contains("repeating recording::repeats::kernel"),
+            repeats
+        );
+    }
+}
