@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-/// Why a profile, a meter or a report could not be used. `Display` names the cause.
+/// Why a profile, a meter, a report or a model could not be used. `Display` names the cause.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
@@ -47,6 +47,32 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A sweep cannot start or gave nothing, or its model cannot answer.
+    #[non_exhaustive]
+    Model {
+        /// The sweep's name.
+        name: String,
+        /// The cause and a remedy.
+        reason: String,
+    },
+    /// A model was asked about a value that it has not measured around.
+    #[non_exhaustive]
+    Outside {
+        /// The parameter's name.
+        parameter: String,
+        /// The value that was asked about.
+        value: String,
+        /// What has been measured.
+        measured: String,
+    },
+    /// A `when` condition did not come true in time, or cannot be told on this system.
+    #[non_exhaustive]
+    Waited {
+        /// `idle` or `no_users`.
+        condition: String,
+        /// What was seen, and a remedy.
+        reason: String,
+    },
 }
 
 impl Error {
@@ -77,6 +103,18 @@ impl fmt::Display for Error {
             Self::Forked => f.write_str("a forked child records nothing; profile it after `exec`"),
             Self::Write { path, cause } => write!(f, "cannot write {}: {cause}", path.display()),
             Self::Read { path, reason } => write!(f, "cannot read {}: {reason}", path.display()),
+            Self::Model { name, reason } => write!(f, "sweep {name}: {reason}"),
+            Self::Outside {
+                parameter,
+                value,
+                measured,
+            } => write!(
+                f,
+                "{parameter}={value} is outside the model's range, which is {measured}"
+            ),
+            Self::Waited { condition, reason } => {
+                write!(f, "gave up waiting for `{condition}`: {reason}")
+            }
         }
     }
 }

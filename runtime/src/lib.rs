@@ -5,6 +5,9 @@ mod clock;
 mod energy;
 mod error;
 mod figures;
+mod file;
+#[cfg(feature = "harness")]
+pub mod model;
 mod number;
 mod parent;
 mod platform;
@@ -31,6 +34,8 @@ pub use jouletrace_macros::{measure, scope};
 #[cfg(jouletrace_off)]
 #[doc(inline)]
 pub use jouletrace_macros::{measure_off as measure, scope_off as scope};
+#[cfg(feature = "harness")]
+pub use model::Model;
 pub use parent::Parent;
 pub use precise::{Conditions, DurationStats, Estimate, MeteredEnergy, Method, Precise, RunError};
 pub use profile::{Handle, Profile, ProfileBuilder};

@@ -1,11 +1,15 @@
 //! What differs between operating systems, one file each, and the crate's own threads.
 
 mod constructor;
+#[cfg(feature = "harness")]
+mod load;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod threads;
 
+#[cfg(feature = "harness")]
+pub(crate) use load::{CpuUse, cpu_use};
 pub(crate) use system::{at_exit, at_fork, cpu_model, stack_bounds};
 pub(crate) use threads::{hidden, is_hidden, say, spawn};
 

@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::destination::Destination;
 use super::{Handle, Profile, Session, launch, lifecycle};
 use crate::error::Error;
+use crate::file::Destination;
 use crate::platform::{hidden, is_forked, say};
 use crate::record::LogLimits;
 use crate::report::Warning;

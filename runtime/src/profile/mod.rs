@@ -5,7 +5,6 @@ mod books;
 mod budgets;
 mod builder;
 mod claims;
-mod destination;
 mod device;
 mod doubts;
 mod energies;

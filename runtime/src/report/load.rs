@@ -1,26 +1,10 @@
 //! Reads a report back from its file.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
-
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use super::{FORMAT, Report, VERSION};
 use crate::error::Error;
-
-/// Several times the largest report that the recorder's limits allow by default.
-const MAX_BYTES: u64 = 4 << 30;
-
-/// A node nests two levels of JSON, and a tree is at most 129 nodes deep.
-const MAX_NESTING: usize = 300;
-
-#[derive(Deserialize)]
-struct Header {
-    format: Option<String>,
-    version: Option<u32>,
-}
+use crate::file::Format;
 
 impl Report {
     /// Reads a report's file. Unknown keys are ignored.
@@ -32,85 +16,11 @@ impl Report {
     /// [`Error::Read`] names the cause if the file is missing, empty, cut short, not a report,
     /// over 4 GiB, or of a newer format version.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        read(path)
-            .and_then(|bytes| parse(&bytes))
-            .map_err(|reason| Error::Read {
-                path: path.to_owned(),
-                reason,
-            })
+        let format = Format {
+            name: FORMAT,
+            version: VERSION,
+            noun: "report",
+        };
+        format.load(path.as_ref())
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let too_large = || format!("it is larger than {} GiB", MAX_BYTES >> 30);
-    let file = File::open(path).map_err(|e| e.to_string())?;
-    if file.metadata().is_ok_and(|meta| meta.len() > MAX_BYTES) {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    // A pipe has no length to check beforehand.
-    let length = file
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|e| e.to_string())?;
-    if length as u64 > MAX_BYTES {
-        Err(too_large())
-    } else {
-        Ok(bytes)
-    }
-}
-
-fn parse(bytes: &[u8]) -> Result<Report, String> {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
-        return Err("it is in UTF-16; save it as UTF-8".to_owned());
-    }
-    if bytes.trim_ascii().is_empty() {
-        return Err("it is empty".to_owned());
-    }
-    if nesting(bytes) > MAX_NESTING {
-        return Err(format!(
-            "its JSON nests more than {MAX_NESTING} levels deep"
-        ));
-    }
-    let header: Header = from_json(bytes)?;
-    match (header.format.as_deref(), header.version) {
-        (Some(FORMAT), Some(version)) if version > VERSION => Err(format!(
-            "it has format version {version}, and this jouletrace reads up to {VERSION}; upgrade jouletrace"
-        )),
-        (Some(FORMAT), _) => from_json(bytes),
-        (Some(other), _) => Err(format!("its format is `{other}`, not a jouletrace report")),
-        (None, _) => Err("it is not a jouletrace report: it has no `format`".to_owned()),
-    }
-}
-
-fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    let mut json = serde_json::Deserializer::from_slice(bytes);
-    json.disable_recursion_limit();
-    let value = T::deserialize(&mut json).and_then(|value| json.end().map(|()| value));
-    value.map_err(|e| match e.classify() {
-        serde_json::error::Category::Eof => format!("it is cut short ({e})"),
-        serde_json::error::Category::Data => format!("it is not a jouletrace report ({e})"),
-        _ => format!("it is not valid JSON ({e})"),
-    })
-}
-
-/// The deepest nesting of brackets outside strings. serde_json's own limit cannot be raised, only lifted.
-fn nesting(json: &[u8]) -> usize {
-    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'\\', true) => drop(bytes.next()),
-            (b'"', _) => in_string = !in_string,
-            (b'[' | b'{', false) => {
-                depth += 1;
-                deepest = deepest.max(depth);
-            }
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    deepest
 }

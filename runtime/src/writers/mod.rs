@@ -1,12 +1,9 @@
 //! Writes a report out: pure functions of the report.
 
 mod budget;
-mod figure;
-mod json;
-mod table;
+pub(crate) mod figure;
+pub(crate) mod table;
 mod tree;
-
-pub(crate) use json::json;
 
 /// What the `jouletrace` command shares with the runtime. It may change in any release.
 pub mod text {

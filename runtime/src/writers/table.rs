@@ -21,7 +21,7 @@ pub fn table(headings: &[(&str, bool)], lines: &[Line]) -> String {
 }
 
 /// As [`table`], starting a line.
-pub(super) fn write_table(
+pub(crate) fn write_table(
     f: &mut impl fmt::Write,
     headings: &[(&str, bool)],
     lines: &[Line],
@@ -76,7 +76,7 @@ fn shown_width(cell: &str) -> usize {
 }
 
 /// Starts a line, and indents those that it runs on to.
-pub(super) fn write_paragraph(f: &mut impl fmt::Write, text: &str) -> fmt::Result {
+pub(crate) fn write_paragraph(f: &mut impl fmt::Write, text: &str) -> fmt::Result {
     let mut column = 0;
     for word in text.split(' ') {
         let length = word.chars().count();

@@ -1,26 +1,26 @@
-//! Where a report goes, and how it gets there whole.
+//! Where a report or a model goes, and how it gets there whole.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use crate::error::Error;
-use crate::report::Report;
 
 #[derive(Debug)]
-pub(super) struct Destination {
+pub(crate) struct Destination {
     /// As the user gave it.
-    pub(super) shown: PathBuf,
+    pub(crate) shown: PathBuf,
     /// Absolute, since the program may change its directory; and past any link, which must survive.
     path: PathBuf,
     /// A device or a pipe. It must not be replaced, and gets the final report only.
-    pub(super) is_stream: bool,
+    pub(crate) is_stream: bool,
 }
 
 impl Destination {
-    pub(super) fn new(shown: &Path) -> Self {
+    pub(crate) fn new(shown: &Path) -> Self {
         let absolute = std::path::absolute(shown).unwrap_or_else(|_| shown.to_owned());
         // These may lead to a plain file, into which the shell sends the program's own output.
         let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
@@ -40,8 +40,8 @@ impl Destination {
         }
     }
 
-    /// Tries what `write` will do, and leaves any earlier report as it is.
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// Tries what `write` will do, and leaves any earlier file as it is.
+    pub(crate) fn check(&self) -> Result<(), Error> {
         if self.is_stream {
             return Ok(());
         }
@@ -51,14 +51,14 @@ impl Destination {
     }
 
     /// A reader sees the earlier file or the new one, never a part.
-    pub(super) fn write(&self, report: &Report) -> Result<(), Error> {
+    pub(crate) fn write(&self, value: &impl Serialize) -> Result<(), Error> {
         let written = match self.is_stream {
             true => File::options()
                 .append(true)
                 .open(&self.path)
-                .and_then(|file| write_json(&file, report)),
+                .and_then(|file| write_json(&file, value)),
             false => self.temporary().and_then(|file| {
-                write_json(file.as_file(), report)?;
+                write_json(file.as_file(), value)?;
                 // A network disk reports that it is full only now.
                 file.as_file().sync_data()?;
                 file.persist(&self.path)
@@ -67,6 +67,14 @@ impl Destination {
             }),
         };
         written.map_err(|cause| self.error(cause))
+    }
+
+    /// A hidden file next to this one, named after it.
+    #[cfg(feature = "harness")]
+    pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
+        let name = self.path.file_name().unwrap_or_default();
+        self.path
+            .with_file_name([".".as_ref(), name, suffix.as_ref()].join(std::ffi::OsStr::new("")))
     }
 
     fn temporary(&self) -> io::Result<NamedTempFile> {
@@ -99,8 +107,8 @@ impl Destination {
     }
 }
 
-fn write_json(file: &File, report: &Report) -> io::Result<()> {
+fn write_json(file: &File, value: &impl Serialize) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, file);
-    crate::writers::json(report, &mut out)?;
+    super::json::write(value, &mut out)?;
     out.flush()
 }

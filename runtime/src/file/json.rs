@@ -1,14 +1,12 @@
-//! The report's file: JSON with one measurement, call or sample to a line.
+//! JSON with one measurement, call, sample or point to a line.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
-use crate::report::Report;
-
-pub(crate) fn json(report: &Report, mut out: impl Write) -> io::Result<()> {
-    report.serialize(&mut serde_json::Serializer::with_formatter(
+pub(super) fn write(value: &impl Serialize, mut out: impl Write) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(
         &mut out,
         ItemPerLine::default(),
     ))?;

@@ -1,0 +1,142 @@
+//! The model as plain serde data. The fields are the keys of its file.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::setting::spelled;
+use super::space::Space;
+use super::{Figures, Host, Parameter, Search, Value};
+use crate::Error;
+use crate::file::Format;
+
+pub(super) const FILE: Format = Format {
+    name: Model::FORMAT,
+    version: 1,
+    noun: "model",
+};
+
+/// Time and energy as a function of parameters: what a [`Sweep`](super::Sweep) measured.
+///
+/// `Display` gives a table of its points.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Model {
+    /// Always `jouletrace-model`.
+    pub format: String,
+    /// The format's version.
+    pub version: u32,
+    /// The sweep's name.
+    pub name: String,
+    /// False while the sweep runs, and after it was stopped.
+    pub complete: bool,
+    /// How the points were picked.
+    pub search: Search,
+    /// The external program that was measured, if one was.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+    /// The machine.
+    pub host: Host,
+    /// What was varied.
+    pub parameters: Vec<Parameter>,
+    /// In the order in which they were measured.
+    pub points: Vec<Point>,
+    /// What makes a figure missing or doubtful, with remedies.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) pending: Option<Pending>,
+}
+
+/// One setting of the parameters, with its figures or its failure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Point {
+    /// Each parameter's value.
+    pub at: BTreeMap<String, Value>,
+    /// None if the point failed.
+    #[serde(flatten)]
+    pub figures: Option<Figures>,
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// The point being measured, so that one that kills the process is not tried for ever.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pending {
+    pub(super) at: BTreeMap<String, Value>,
+    pub(super) attempts: u32,
+}
+
+impl Model {
+    /// The `format` of a model's file.
+    pub const FORMAT: &str = "jouletrace-model";
+
+    /// Reads a model's file, also while its sweep runs. Unknown keys are ignored.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`] names the cause if the file is missing, empty, cut short, damaged, not a
+    /// model, or of a newer format version.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let model: Self = FILE.load(path)?;
+        model.check().map_err(|reason| Error::Read {
+            path: path.to_owned(),
+            reason: format!("it is damaged: {reason}"),
+        })?;
+        Ok(model)
+    }
+
+    /// Whether a file says that it is a model, of any version.
+    pub fn is_model_file(path: impl AsRef<Path>) -> bool {
+        let any_version = Format {
+            version: u32::MAX,
+            ..FILE
+        };
+        any_version.load::<IgnoredAny>(path.as_ref()).is_ok()
+    }
+
+    /// The ids of the meters that any point has energy on.
+    pub fn meters(&self) -> Vec<&str> {
+        let mut ids = Vec::new();
+        for energy in self.figures().flat_map(|figures| &figures.energy) {
+            if !ids.contains(&&*energy.meter) {
+                ids.push(&*energy.meter);
+            }
+        }
+        ids
+    }
+
+    pub(super) fn figures(&self) -> impl Iterator<Item = &Figures> {
+        self.points
+            .iter()
+            .filter_map(|point| point.figures.as_ref())
+    }
+
+    pub(super) fn error(&self, reason: impl Into<String>) -> Error {
+        Error::Model {
+            name: self.name.clone(),
+            reason: reason.into(),
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let space = Space::new(&self.parameters)?;
+        let mut seen = HashSet::new();
+        for point in &self.points {
+            let fault = match (space.cell(&point.at), &point.figures, &point.error) {
+                (None, ..) => Err("is not among the parameters' values".into()),
+                (Some(cell), ..) if !seen.insert(cell) => Err("is there twice".into()),
+                (_, Some(figures), None) => figures.check().map_err(|e| format!("is wrong: {e}")),
+                (_, None, Some(_)) => Ok(()),
+                _ => Err("must have either `samples` and `time`, or an `error`".into()),
+            };
+            fault.map_err(|fault| format!("the point {} {fault}", spelled(point.at.iter())))?;
+        }
+        Ok(())
+    }
+}

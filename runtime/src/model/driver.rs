@@ -1,0 +1,153 @@
+//! Runs a sweep: pick a point, save, wait, measure.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use super::data::{FILE, Pending};
+use super::meters::Meters;
+use super::progress::Progress;
+use super::search::Planner;
+use super::setting::spelled;
+use super::store::Store;
+use super::when::Watch;
+use super::{Figures, Host, Model, Point, Search, Setting, Sweep, Value, When};
+use crate::Error;
+
+/// A point at which the process ended this often is taken to be the cause. Twice may be chance.
+const MOST_ATTEMPTS: u32 = 3;
+
+type Measure<'a> = dyn FnMut(&Setting<'_>, &mut Meters) -> Result<Figures, String> + 'a;
+
+pub(super) fn run(sweep: &Sweep<'_>, measure: &mut Measure<'_>) -> Result<Model, Error> {
+    let space = sweep.space()?;
+    let mut watch = Watch::new(sweep.when, sweep.wait_limit)?;
+    let store = sweep.path.as_deref().map(Store::open).transpose()?;
+    let mut meters = Meters::open(sweep.meter.as_deref(), !sweep.command.is_empty())?;
+    let mut model = blank(sweep, &meters);
+    let mut progress = Progress::new(&sweep.name, sweep.quiet, model.search == Search::Adaptive);
+    if let Some(store) = store.as_ref().filter(|_| !sweep.fresh) {
+        store.resume(&mut model, &space)?;
+        if sweep.retry_failed {
+            model.points.retain(|point| point.error.is_none());
+            model.pending = None;
+        }
+        if let count @ 1.. = model.points.len() {
+            let path = store.path().display();
+            progress.say(&format!(
+                "resuming after {count} points in {path}; delete it to measure them again"
+            ));
+        }
+    }
+    let save = |model: &Model| store.as_ref().map_or(Ok(()), |store| store.save(model));
+    let mut interrupted = model.pending.take();
+    let mut is_unsaved = false;
+    let mut planner = Planner::new(&space, sweep.search, &model);
+    while let Some(step) = planner.next(&model) {
+        let setting = space.setting(step.cell);
+        let earlier = interrupted.take_if(|pending| space.cell(&pending.at) == Some(step.cell));
+        let attempts = earlier.map_or(0, |pending| pending.attempts);
+        if sweep.when != When::Now {
+            // The last point must not hang on a wait, and a kill during one is not this point's doing.
+            if is_unsaved {
+                save(&model)?;
+            }
+            watch.wait(&|message| progress.say(message))?;
+        }
+        let began = Instant::now();
+        let outcome = if attempts < MOST_ATTEMPTS {
+            model.pending = Some(Pending {
+                at: setting.to_map(),
+                attempts: attempts + 1,
+            });
+            save(&model)?;
+            progress.begin_point(model.points.len(), step.left, &setting.to_string());
+            caught(|| measure(&setting, &mut meters)).and_then(|outcome| outcome)
+        } else {
+            Err(format!(
+                "the process ended {attempts} times while it measured this point"
+            ))
+        };
+        let stops = (sweep.stop)();
+        if stops && outcome.is_err() {
+            model.pending = None;
+        } else if let Some(error) = &record(&mut model, setting.to_map(), outcome).error {
+            progress.say(&format!("{setting} failed: {error}"));
+        }
+        warn(&mut model, &mut meters);
+        if stops {
+            return save(&model).map(|()| model);
+        }
+        is_unsaved = true;
+        progress.end_point(began.elapsed());
+    }
+    model.complete = true;
+    save(&model)?;
+    match model
+        .points
+        .first()
+        .filter(|_| model.figures().next().is_none())
+    {
+        Some(Point {
+            at,
+            error: Some(error),
+            ..
+        }) => {
+            let (count, at) = (model.points.len(), spelled(at.iter()));
+            Err(model.error(format!(
+                "all {count} points failed; the first, {at}: {error}"
+            )))
+        }
+        _ => Ok(model),
+    }
+}
+
+fn blank(sweep: &Sweep<'_>, meters: &Meters) -> Model {
+    let debug_build = cfg!(debug_assertions) && sweep.command.is_empty();
+    Model {
+        format: FILE.name.into(),
+        version: FILE.version,
+        name: sweep.name.clone(),
+        complete: false,
+        search: sweep.search.search,
+        command: sweep.command.clone(),
+        host: Host::this(meters.working.clone(), debug_build),
+        parameters: sweep.parameters.clone(),
+        points: Vec::new(),
+        warnings: Vec::new(),
+        pending: None,
+    }
+}
+
+fn record(
+    model: &mut Model,
+    at: BTreeMap<String, Value>,
+    outcome: Result<Figures, String>,
+) -> &Point {
+    let (figures, error) = match outcome.and_then(|figures| figures.check().map(|()| figures)) {
+        Ok(figures) => (Some(figures), None),
+        Err(error) => (None, Some(error)),
+    };
+    model.pending = None;
+    model.points.push(Point { at, figures, error });
+    &model.points[model.points.len() - 1]
+}
+
+fn warn(model: &mut Model, meters: &mut Meters) {
+    for warning in meters.warnings.drain(..) {
+        if !model.warnings.contains(&warning) {
+            model.warnings.push(warning);
+        }
+    }
+}
+
+/// Turns a panic of the user's code into its message.
+pub(super) fn caught<R>(work: impl FnOnce() -> R) -> Result<R, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        match text.or(panic.downcast_ref::<&str>().copied()) {
+            Some(message) => format!("panicked: {message}"),
+            None => "panicked".into(),
+        }
+    })
+}
