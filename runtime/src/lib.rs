@@ -45,7 +45,7 @@ pub use sensor::{Reading, Sensor};
 pub use stopwatch::{Lap, PowerReading, Stopwatch};
 pub use unit::Unit;
 #[doc(hidden)]
-pub use writers::text as __text;
+pub use {sensor::survey as __survey, writers::text as __text};
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]

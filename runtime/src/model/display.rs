@@ -7,7 +7,7 @@ use super::space::Space;
 use super::{Energy, Model, Objective, Parameter, Point, Value};
 use crate::report::EnergyMethod;
 use crate::writers::figure::{digits, printable, scaled, seconds, whole};
-use crate::writers::table::{Line, write_paragraph, write_table};
+use crate::writers::table::{Line, paragraph, table};
 
 impl Model {
     /// One line: how many points there are, and which is fastest.
@@ -112,7 +112,7 @@ impl fmt::Display for Model {
             .iter()
             .map(|point| self.row(point, &meters))
             .collect();
-        write_table(f, &headings, &rows)?;
+        write!(f, "\n{}", table(&headings, &rows))?;
 
         let objectives = [
             ("least time", Objective::Time),
@@ -124,8 +124,13 @@ impl fmt::Display for Model {
                 write!(f, "\n{title}: {point}")?;
             }
         }
-        (self.warnings.iter())
-            .try_for_each(|text| write_paragraph(f, &format!("warning: {}", printable(text))))
+        (self.warnings.iter()).try_for_each(|text| {
+            write!(
+                f,
+                "\n{}",
+                paragraph(&format!("warning: {}", printable(text)))
+            )
+        })
     }
 }
 

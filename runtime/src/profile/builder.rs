@@ -31,7 +31,7 @@ pub struct ProfileBuilder {
     path: Option<PathBuf>,
     unit: Option<Unit>,
     precise: Option<bool>,
-    quiet: bool,
+    quiet: Option<bool>,
     log: LogLimits,
     idle_watts: BTreeMap<String, f64>,
     selection: Selection,
@@ -69,9 +69,10 @@ impl ProfileBuilder {
         self
     }
 
-    /// Leaves out the tree and the notices on stderr. Errors that are not returned still appear.
+    /// Leaves out the tree and the notices on stderr, as `JOULETRACE_QUIET`. Errors that are not
+    /// returned still appear.
     pub fn quiet(mut self, quiet: bool) -> Self {
-        self.quiet = quiet;
+        self.quiet = Some(quiet);
         self
     }
 
@@ -164,8 +165,11 @@ impl ProfileBuilder {
             ));
         }
         let rank = launch::rank();
-        let precise =
-            precise.or_else(|| launch::precise().map_err(|error| errors.push(error)).ok()?);
+        let mut switch = |name| launch::switch(name).map_err(|e| errors.push(e)).ok()?;
+        let precise = precise.or_else(|| switch("JOULETRACE_PRECISE"));
+        let quiet = quiet
+            .or_else(|| switch("JOULETRACE_QUIET"))
+            .unwrap_or(false);
         let destination = path.map(|path| Destination::new(&launch::expand(&path, rank)));
         errors.extend(
             destination

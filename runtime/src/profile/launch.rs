@@ -22,14 +22,14 @@ pub(super) fn out() -> Option<PathBuf> {
         .map(PathBuf::from)
 }
 
-pub(super) fn precise() -> Result<Option<bool>, Error> {
-    const NAME: &str = "JOULETRACE_PRECISE";
-    let value = env::var_os(NAME).unwrap_or_default();
+/// A variable that is 0, 1 or not set.
+pub(super) fn switch(name: &str) -> Result<Option<bool>, Error> {
+    let value = env::var_os(name).unwrap_or_default();
     match value.to_string_lossy().trim() {
         "" => Ok(None),
         "0" => Ok(Some(false)),
         "1" => Ok(Some(true)),
-        other => Err(Error::invalid(NAME, other, "0 or 1")),
+        other => Err(Error::invalid(name, other, "0 or 1")),
     }
 }
 

@@ -18,6 +18,7 @@ mod running_total;
 mod sample;
 mod selection;
 mod subscription;
+pub mod survey;
 #[cfg(test)]
 mod tests;
 

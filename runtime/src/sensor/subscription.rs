@@ -16,7 +16,7 @@ use crate::{Error, platform};
 static HUB: LazyLock<Arc<Hub>> = LazyLock::new(Arc::default);
 
 /// NVML takes seconds to start on a machine without persistence mode.
-const SLOWEST_START: Duration = Duration::from_secs(15);
+pub(super) const SLOWEST_START: Duration = Duration::from_secs(15);
 
 /// Keeps the chosen meters read, and collects their readings. Nothing here calls a driver.
 pub(crate) struct Subscription {

@@ -1,6 +1,7 @@
 //! Figures and names as people read them.
 
 use crate::report::{Energy, EnergyMethod};
+use crate::unit::Unit;
 
 /// Three significant digits.
 pub fn digits(value: f64) -> String {
@@ -41,6 +42,15 @@ pub fn seconds(value: f64) -> String {
         scaled(value, "s")
     } else {
         format!("{} s", digits(value))
+    }
+}
+
+/// In the given unit, or else in the one that suits it.
+pub fn duration(value: Option<f64>, unit: Option<Unit>) -> String {
+    match (value, unit.and_then(|unit| Some((unit, unit.nanos()?)))) {
+        (None, _) => "n/a".to_owned(),
+        (Some(value), None) => seconds(value),
+        (Some(value), Some((unit, nanos))) => format!("{} {unit}", digits(value * 1e9 / nanos)),
     }
 }
 

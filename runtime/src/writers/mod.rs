@@ -1,14 +1,18 @@
 //! Writes a report out: pure functions of the report.
 
 mod budget;
+mod details;
 pub(crate) mod figure;
+mod summary;
 pub(crate) mod table;
 mod tree;
 
 /// What the `jouletrace` command shares with the runtime. It may change in any release.
 pub mod text {
     pub use super::figure::{
-        digits, interval, method, printable, scaled, seconds, shortened, whole,
+        digits, duration, interval, method, printable, scaled, seconds, shortened, whole,
     };
-    pub use super::table::{Line, table};
+    pub use super::summary::{headline, notes};
+    pub use super::table::{Line, paragraph, table};
+    pub use super::tree::{View, in_seconds, tree};
 }

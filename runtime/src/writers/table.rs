@@ -1,6 +1,6 @@
 //! Aligned columns and wrapped paragraphs for a terminal.
 
-use std::fmt;
+use std::iter::repeat_n;
 
 const WRAP_AT: usize = 100;
 
@@ -13,58 +13,38 @@ pub enum Line {
     Text(String),
 }
 
-/// `is_text` tells the columns that are aligned to the left. Columns with only a heading are left out.
+/// A heading is a name, and whether its column is aligned to the left. Empty columns are left out.
 pub fn table(headings: &[(&str, bool)], lines: &[Line]) -> String {
-    let mut text = String::new();
-    write_table(&mut text, headings, lines).expect("a string takes any text");
-    text.split_off(1)
-}
-
-/// As [`table`], starting a line.
-pub(crate) fn write_table(
-    f: &mut impl fmt::Write,
-    headings: &[(&str, bool)],
-    lines: &[Line],
-) -> fmt::Result {
     let mut widths = vec![0; headings.len()];
     for line in lines {
         if let Line::Cells(cells) = line {
-            widths
-                .iter_mut()
-                .zip(cells)
-                .for_each(|(width, cell)| *width = shown_width(cell).max(*width));
+            for (width, cell) in widths.iter_mut().zip(cells) {
+                *width = shown_width(cell).max(*width);
+            }
         }
     }
-    let heading = Line::Cells(
-        headings
-            .iter()
-            .map(|(name, _)| (*name).to_owned())
-            .collect(),
-    );
+    let heading = Line::Cells(headings.iter().map(|&(name, _)| name.into()).collect());
+    let mut text = String::new();
     for line in [&heading].into_iter().chain(lines) {
-        let text = match line {
-            Line::Text(text) => text.clone(),
+        let start = text.len();
+        match line {
+            Line::Text(line) => text += line,
             Line::Cells(cells) => {
-                let columns = cells
-                    .iter()
-                    .zip(&widths)
-                    .zip(headings)
-                    .filter(|((_, width), _)| **width > 0);
-                let pad = |((cell, width), (name, is_text)): ((&String, &usize), &(&str, bool))| {
-                    let unseen = cell.chars().count() - shown_width(cell);
-                    let width = name.len().max(*width) + unseen;
-                    if *is_text {
-                        format!("{cell:width$}")
-                    } else {
-                        format!("{cell:>width$}")
-                    }
-                };
-                columns.map(pad).collect::<Vec<_>>().join("  ")
+                let columns = cells.iter().zip(&widths).zip(headings);
+                for ((cell, &width), &(name, is_text)) in columns.filter(|((_, w), _)| **w > 0) {
+                    let spare = width.max(shown_width(name)) - shown_width(cell);
+                    let before = if is_text { 0 } else { spare };
+                    text.extend(repeat_n(' ', before));
+                    text += cell;
+                    text.extend(repeat_n(' ', spare - before + 2));
+                }
             }
-        };
-        write!(f, "\n{}", text.trim_end())?;
+        }
+        text.truncate(start + text[start..].trim_end().len());
+        text.push('\n');
     }
-    Ok(())
+    text.pop();
+    text
 }
 
 /// Leaves out the escape sequences that colour a cell.
@@ -75,18 +55,18 @@ fn shown_width(cell: &str) -> usize {
     first.chain(rest).map(|text| text.chars().count()).sum()
 }
 
-/// Starts a line, and indents those that it runs on to.
-pub(crate) fn write_paragraph(f: &mut impl fmt::Write, text: &str) -> fmt::Result {
-    let mut column = 0;
+/// Breaks a long line between words, and indents the lines that it runs on to.
+pub fn paragraph(text: &str) -> String {
+    let (mut wrapped, mut column) = (String::new(), 0);
     for word in text.split(' ') {
         let length = word.chars().count();
         let (space, start) = match column {
-            0 => ("\n", 0),
+            0 => ("", 0),
             _ if column + 1 + length > WRAP_AT => ("\n  ", 2),
             _ => (" ", column + 1),
         };
-        write!(f, "{space}{word}")?;
+        wrapped.extend([space, word]);
         column = start + length;
     }
-    Ok(())
+    wrapped
 }

@@ -1,16 +1,10 @@
-//! The short tree that a profile prints.
+//! The call tree as a table for a terminal.
 
-use std::fmt::{self, Display};
-
-use super::budget;
-use super::figure::{digits, interval, method, printable, scaled, seconds, shortened, whole};
-use super::table::{Line, write_paragraph, write_table};
-use crate::report::{Energy, Measurement, Meter, Node, PreciseFigure, Report, Timing};
-
-/// The nodes with the most time are shown, and the rest counted.
-const MOST_NODES: usize = 40;
-const MOST_WARNINGS: usize = 12;
-const LONGEST_NAME: usize = 48;
+use super::details::details;
+use super::figure::{duration, interval, method, printable, scaled, shortened, whole};
+use super::table::{Line, table};
+use crate::report::{Energy, Measurement, Node, Report, Timing};
+use crate::unit::Unit;
 
 const HEADINGS: [(&str, bool); 11] = [
     ("function", true),
@@ -26,66 +20,51 @@ const HEADINGS: [(&str, bool); 11] = [
     ("method", true),
 ];
 
-impl Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let calls: u64 = self
-            .nodes()
-            .map(|node| node.calls)
-            .fold(0, u64::saturating_add);
-        let (duration, so_far) = (
-            seconds(self.process.duration_ns as f64 / 1e9),
-            if self.complete { "" } else { " so far" },
-        );
-        writeln!(
-            f,
-            "{} measured {} in {duration}{so_far}",
-            whole(calls),
-            if calls == 1 { "call" } else { "calls" }
-        )?;
-        if !self.roots.is_empty() {
-            let mut tree = Tree::new(self);
-            tree.add(&self.roots, None);
-            write_table(f, &HEADINGS, &tree.lines)?;
-            writeln!(f)?;
-        }
-        let mut notes: Vec<_> = self.meters.iter().filter_map(meter_note).collect();
-        notes.extend(
-            self.system
-                .iter()
-                .filter(|system| system.parts.len() > 1)
-                .map(|system| {
-                    format!(
-                        "system: {} = {}",
-                        scaled(system.total_j, "J"),
-                        system.parts.join(" + ")
-                    )
-                }),
-        );
-        for energy in self.nodes().flat_map(energies) {
-            let note = energy
-                .reason
-                .as_ref()
-                .map(|reason| format!("energy n/a: {reason}"));
-            notes.extend(note.filter(|note| !notes.contains(note)));
-        }
-        notes.extend(budget::notes(self));
-        let warnings = self.warnings.iter().take(MOST_WARNINGS);
-        notes.extend(
-            warnings.map(|warning| format!("warning[{}]: {}", warning.code, warning.message)),
-        );
-        notes.extend(
-            self.warnings
-                .len()
-                .checked_sub(MOST_WARNINGS + 1)
-                .map(|n| format!("… and {} more warnings", n + 1)),
-        );
-        notes
-            .iter()
-            .try_for_each(|note| write_paragraph(f, &printable(note)))
-    }
+/// How much of a tree is shown, and how.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    /// The nodes with the most time are shown, and the rest counted.
+    pub most_nodes: usize,
+    /// How many levels are shown.
+    pub depth: usize,
+    /// Longer names and labels lose their start.
+    pub longest_name: usize,
+    /// One unit for every time; with none, each has the one that suits it.
+    pub unit: Option<Unit>,
+    /// Otherwise siblings are in order of time.
+    pub keeps_order: bool,
+}
+
+impl View {
+    /// What fits a screen.
+    pub const SHORT: Self = Self {
+        most_nodes: 40,
+        depth: usize::MAX,
+        longest_name: 48,
+        unit: None,
+        keeps_order: false,
+    };
+}
+
+/// The report's tree, under a line of headings.
+pub fn tree(report: &Report, view: View) -> String {
+    let mut weights: Vec<_> = report.nodes().map(weight).collect();
+    weights.sort_by(|a, b| b.total_cmp(a));
+    let last_shown = weights.get(view.most_nodes.saturating_sub(1));
+    let meters = report.meters.iter().filter(|meter| meter.total_j.is_some());
+    let mut tree = Tree {
+        view,
+        lines: Vec::new(),
+        least_seconds: last_shown.copied().unwrap_or(f64::MIN),
+        room: view.most_nodes,
+        names_meters: meters.count() > 1,
+    };
+    tree.add(&report.roots, "", 0);
+    table(&HEADINGS, &tree.lines)
 }
 
 struct Tree {
+    view: View,
     lines: Vec<Line>,
     /// Nodes with less time are left out.
     least_seconds: f64,
@@ -104,86 +83,74 @@ fn weight(node: &Node) -> f64 {
     node.children.iter().map(weight).fold(total(node), f64::max)
 }
 
-fn energies(node: &Node) -> impl Iterator<Item = &Energy> {
-    node.measurements.iter().filter_map(Measurement::as_energy)
-}
-
 impl Tree {
-    fn new(report: &Report) -> Self {
-        let mut weights: Vec<_> = report.nodes().map(weight).collect();
-        weights.sort_by(|a, b| b.total_cmp(a));
-        Self {
-            lines: Vec::new(),
-            least_seconds: weights.get(MOST_NODES - 1).copied().unwrap_or(0.0),
-            room: MOST_NODES,
-            names_meters: report
-                .meters
-                .iter()
-                .filter(|meter| meter.total_j.is_some())
-                .count()
-                > 1,
+    fn add(&mut self, nodes: &[Node], indent: &str, depth: usize) {
+        let mut shown: Vec<_> = nodes.iter().map(|node| (weight(node), node)).collect();
+        shown.retain(|&(weight, _)| depth < self.view.depth && weight >= self.least_seconds);
+        if !self.view.keeps_order {
+            shown.sort_by(|a, b| b.0.total_cmp(&a.0));
         }
-    }
-
-    /// `indent` is none for the roots, which have no branches.
-    fn add(&mut self, nodes: &[Node], indent: Option<&str>) {
-        let mut nodes: Vec<_> = nodes.iter().map(|node| (weight(node), node)).collect();
-        nodes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (index, &(weight, node)) in nodes.iter().enumerate() {
-            let is_cut = self.room == 0 || weight < self.least_seconds;
-            let (branch, stem) = if is_cut || index + 1 == nodes.len() {
-                ("└─ ", "   ")
+        // The roots have no branches.
+        let after_indent = |part| {
+            if depth == 0 {
+                String::new()
             } else {
-                ("├─ ", "│  ")
-            };
-            let [branch, stem] = [branch, stem].map(|part| {
-                indent
-                    .map(|indent| format!("{indent}{part}"))
-                    .unwrap_or_default()
-            });
-            if is_cut {
-                self.lines.push(Line::Text(format!(
-                    "{branch}… {} more",
-                    whole((nodes.len() - index) as u64)
-                )));
-                return;
+                format!("{indent}{part}")
+            }
+        };
+        let mut left = nodes.len();
+        for (_, node) in shown {
+            if self.room == 0 {
+                break;
             }
             self.room -= 1;
-            self.add_node(
-                node,
-                &branch,
-                &format!(
-                    "{stem}{}",
-                    if node.children.is_empty() {
-                        "  "
-                    } else {
-                        "│ "
-                    }
-                ),
-            );
-            self.add(&node.children, Some(&stem));
+            left -= 1;
+            let parts = if left == 0 {
+                ["└─ ", "   "]
+            } else {
+                ["├─ ", "│  "]
+            };
+            let [branch, stem] = parts.map(after_indent);
+            let below = if node.children.is_empty() {
+                "  "
+            } else {
+                "│ "
+            };
+            self.add_node(node, &branch, &format!("{stem}{below}"));
+            self.add(&node.children, &stem, depth + 1);
+        }
+        if left > 0 {
+            let more = format!("{}… {} more", after_indent("└─ "), whole(left as u64));
+            self.lines.push(Line::Text(more));
         }
     }
 
     fn add_node(&mut self, node: &Node, branch: &str, stem: &str) {
+        let View {
+            longest_name, unit, ..
+        } = self.view;
         let label = node
             .label
             .as_ref()
-            .map(|label| format!(" [{}]", shortened(label, LONGEST_NAME)))
-            .unwrap_or_default();
-        let time = node.time();
+            .map(|label| shortened(label, longest_name));
+        let label = label.map(|label| format!(" [{label}]")).unwrap_or_default();
+        let cell = |time: Option<&Timing>, pick: fn(&Timing) -> Option<f64>| {
+            let shown = |time: &Timing| duration(in_seconds(time, pick(time)), unit);
+            time.map(shown).unwrap_or_default()
+        };
         let mut first = vec![
-            format!("{branch}{}{label}", shortened(&node.name, LONGEST_NAME)),
+            format!("{branch}{}{label}", shortened(&node.name, longest_name)),
             whole(node.calls),
-            duration(time, |time| time.value),
-            duration(time, |time| time.self_value),
-            duration(time, |time| time.mean),
-            duration(node.gpu_time(), |time| time.value),
+            cell(node.time(), |time| time.value),
+            cell(node.time(), |time| time.self_value),
+            cell(node.time(), |time| time.mean),
+            cell(node.gpu_time(), |time| time.value),
         ];
-        let mut energies = energies(node)
+        let energies = node.measurements.iter().filter_map(Measurement::as_energy);
+        let energies: Vec<_> = energies
             .map(|energy| self.energy_cells(energy, node))
-            .collect::<Vec<_>>()
-            .into_iter();
+            .collect();
+        let mut energies = energies.into_iter();
         let blanks = first.len() - 1;
         first.extend(energies.next().into_iter().flatten());
         self.lines.push(Line::Cells(first));
@@ -195,7 +162,7 @@ impl Tree {
             self.lines.push(Line::Cells(row.collect()));
         }
         self.lines.extend(
-            details(node).map(|detail| Line::Text(format!("{stem}{}", printable(&detail)))),
+            details(node, unit).map(|detail| Line::Text(format!("{stem}{}", printable(&detail)))),
         );
     }
 
@@ -223,146 +190,7 @@ impl Tree {
     }
 }
 
-fn duration(time: Option<&Timing>, pick: impl Fn(&Timing) -> Option<f64>) -> String {
-    let shown = |time: &Timing| {
-        pick(time)
-            .zip(time.unit_nanos())
-            .map_or("n/a".to_owned(), |(value, nanos)| {
-                seconds(value * nanos / 1e9)
-            })
-    };
-    time.map(shown).unwrap_or_default()
-}
-
-/// What has no column.
-fn details(node: &Node) -> impl Iterator<Item = String> {
-    let states = [(node.in_flight, "still running"), (node.panics, "panicked")];
-    let states = states
-        .into_iter()
-        .filter(|(n, _)| *n > 0)
-        .map(|(n, state)| format!("{} {state}", whole(n)));
-    let values = node
-        .measurements
-        .iter()
-        .filter_map(|measurement| match measurement {
-            Measurement::Count(count) => {
-                let unit = &count.unit;
-                let mut parts = vec![scaled(
-                    count.value.as_f64(),
-                    &spaced(unit, count.value.as_f64()),
-                )];
-                parts.extend(
-                    count
-                        .per_s
-                        .map(|rate| scaled(rate, &spaced(&format!("{unit}/s"), rate))),
-                );
-                let has_several = count.energy_j_per_unit.len() > 1;
-                parts.extend(count.energy_j_per_unit.iter().map(|(meter, &joules)| {
-                    format!(
-                        "{}/{unit}{}",
-                        scaled(joules, "J"),
-                        if has_several {
-                            format!(" on {meter}")
-                        } else {
-                            String::new()
-                        }
-                    )
-                }));
-                Some(parts.join(", "))
-            }
-            Measurement::Recorded(recorded) => {
-                let mean = recorded
-                    .mean
-                    .filter(|_| recorded.records > Some(1))
-                    .map(|mean| format!(", mean {}", digits(mean)));
-                Some(format!(
-                    "{}: {} {}{}",
-                    recorded.name,
-                    digits(recorded.value?.as_f64()),
-                    recorded.unit,
-                    mean.unwrap_or_default()
-                ))
-            }
-            _ => None,
-        });
-    let budgets = node.budget.iter().map(budget::summary);
-    let figures = node.precise.iter().map(precise).chain(values);
-    figures.chain(budgets).chain(states)
-}
-
-/// Sets a word apart from its prefix: `6.40 k token`.
-fn spaced(unit: &str, value: f64) -> String {
-    if value == 0.0 || (0.9995..999.5).contains(&value.abs()) {
-        unit.to_owned()
-    } else {
-        format!(" {unit}")
-    }
-}
-
-fn precise(figure: &PreciseFigure) -> String {
-    let parts = figure
-        .measurements
-        .iter()
-        .filter_map(|measurement| match measurement {
-            Measurement::Time(time) => Some(format!(
-                "{} ({})",
-                duration(Some(time), |time| time.value),
-                figure.method
-            )),
-            Measurement::Energy(energy) => {
-                let doubt = if energy.low.is_some() {
-                    interval(energy)
-                } else {
-                    method(energy).to_owned()
-                };
-                Some(format!("{} ({doubt})", scaled(energy.value?, "J")))
-            }
-            Measurement::Recorded(power) if power.unit == "W" => {
-                Some(scaled(power.value?.as_f64(), "W"))
-            }
-            _ => None,
-        });
-    let settled = if figure.converged {
-        ""
-    } else {
-        ", NOT converged"
-    };
-    format!(
-        "precise, per run: {} over {} runs{settled}",
-        parts.collect::<Vec<_>>().join(", "),
-        whole(figure.runs)
-    )
-}
-
-fn meter_note(meter: &Meter) -> Option<String> {
-    let name = meter
-        .name
-        .as_ref()
-        .map(|name| format!(" ({name})"))
-        .unwrap_or_default();
-    let mut note = format!("{}{name}: {}", meter.id, scaled(meter.total_j?, "J"));
-    let parts = [
-        (meter.outside_j, "outside any call"),
-        (meter.repeats_j, "in repeats"),
-    ];
-    for (joules, what) in parts
-        .into_iter()
-        .filter_map(|(joules, what)| Some((joules.filter(|&j| j > 0.0)?, what)))
-    {
-        note += &format!(", {} {what}", scaled(joules, "J"));
-    }
-    note.extend(
-        meter
-            .idle_w
-            .filter(|&watts| watts > 0.0)
-            .map(|watts| format!("; idle at {}", scaled(watts, "W"))),
-    );
-    note.extend((meter.kind == "model").then_some(". Modelled from CPU time, not measured."));
-    note.extend(
-        meter
-            .reason
-            .as_ref()
-            .map(|reason| format!(". Partial: {reason}")),
-    );
-    Some(note)
+/// One of a timing's figures, in seconds.
+pub fn in_seconds(time: &Timing, figure: Option<f64>) -> Option<f64> {
+    Some(figure? * time.unit_nanos()? / 1e9)
 }

@@ -1,0 +1,123 @@
+//! A short look at every meter, for `jouletrace doctor`. It may change in any release.
+
+use std::time::Duration;
+
+use super::subscription::SLOWEST_START;
+use super::{Health, MeterKind, MeterUpdate, PowerSample, Selection, Source, Subscription};
+use crate::error::Error;
+
+/// Two readings of the slowest source, a GeForce's counter, which is read every 2 s.
+const LONGEST_WATCH: Duration = Duration::from_millis(4500);
+const SHORTEST_WATCH: Duration = Duration::from_millis(1500);
+
+/// What one meter did.
+#[derive(Debug)]
+pub struct Finding {
+    /// The meter's id.
+    pub id: String,
+    /// The hardware's name.
+    pub name: Option<String>,
+    /// The driver's version.
+    pub driver: Option<String>,
+    /// None if it gave no reading.
+    pub readings: Option<Readings>,
+    /// Why it failed, for all or part of the time, and a remedy.
+    pub problem: Option<String>,
+    /// Reasons to doubt it.
+    pub warnings: Vec<String>,
+}
+
+/// How a meter's readings came.
+#[derive(Debug)]
+pub struct Readings {
+    /// Where they come from, in words.
+    pub source: &'static str,
+    /// The median time between two.
+    pub period: Duration,
+    /// How long a change of power takes to show in full.
+    pub lag: Duration,
+    /// Their mean.
+    pub watts: f64,
+}
+
+/// Watches the meters that the environment picks, for a few seconds.
+///
+/// # Errors
+///
+/// If a `JOULETRACE_*` variable is malformed.
+pub fn survey() -> Result<Vec<Finding>, Error> {
+    let (selection, errors) = Selection::default().with_env();
+    errors.into_iter().next().map_or(Ok(()), Err)?;
+    let meters = Subscription::start(selection);
+    meters.wait_open(SLOWEST_START);
+    let mut updates = meters.drain();
+    let mut watch = SHORTEST_WATCH;
+    for _ in 0..2 {
+        if updates.iter().any(needs_watching) {
+            std::thread::sleep(watch);
+            add(&mut updates, meters.drain());
+        }
+        watch = LONGEST_WATCH - SHORTEST_WATCH;
+    }
+    Ok(updates.into_iter().map(finding).collect())
+}
+
+fn needs_watching(update: &MeterUpdate) -> bool {
+    let first = update.samples.first().map(|sample| sample.start);
+    let seen = first
+        .zip(update.samples.last())
+        .map(|(start, last)| last.end - start);
+    let is_enough = seen.is_some_and(|nanos| Duration::from_nanos(nanos) > SHORTEST_WATCH / 2);
+    !is_enough && !matches!(update.info.health, Health::Unavailable(_))
+}
+
+fn add(updates: &mut Vec<MeterUpdate>, newer: Vec<MeterUpdate>) {
+    for new in newer {
+        match updates.iter_mut().find(|old| old.info.id == new.info.id) {
+            Some(old) => {
+                old.info = new.info;
+                old.samples.extend(new.samples);
+                old.notices.extend(new.notices);
+            }
+            None => updates.push(new),
+        }
+    }
+}
+
+fn finding(update: MeterUpdate) -> Finding {
+    let readings = readings(&update);
+    let MeterUpdate { info, notices, .. } = update;
+    let silent = "it gave no reading in time; on an NVIDIA board, turn persistence mode on";
+    let problem = info
+        .health
+        .reason()
+        .or(readings.is_none().then_some(silent));
+    Finding {
+        problem: problem.map(str::to_owned),
+        id: info.id,
+        name: info.name,
+        driver: info.driver,
+        readings,
+        warnings: notices.iter().map(ToString::to_string).collect(),
+    }
+}
+
+fn readings(update: &MeterUpdate) -> Option<Readings> {
+    let source = match (update.info.kind, update.samples.last()?.source) {
+        (MeterKind::Model, _) => "a model, not a measurement",
+        (_, Source::Ring) => "the board's sample ring",
+        (_, Source::Counter) => "the board's energy counter",
+        (_, Source::Polled) => "the board's polled power",
+        (_, Source::Continuous) => "an energy counter",
+    };
+    let mut periods: Vec<_> = update.samples.iter().map(|s| s.end - s.start).collect();
+    periods.sort_unstable();
+    let seen = Duration::from_nanos(periods.iter().sum::<u64>().max(1));
+    let joules: f64 = update.samples.iter().map(PowerSample::joules).sum();
+    Some(Readings {
+        source,
+        period: Duration::from_nanos(periods[periods.len() / 2]),
+        lag: Duration::from_nanos(update.info.lag.longest()),
+        watts: joules / seen.as_secs_f64(),
+    })
+}

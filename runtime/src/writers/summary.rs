@@ -1,0 +1,94 @@
+//! What a profile prints when it ends: a headline, a short tree, and notes.
+
+use std::fmt::{self, Display};
+
+use super::budget;
+use super::figure::{printable, scaled, seconds, whole};
+use super::table::paragraph;
+use super::tree::{View, tree};
+use crate::report::{Measurement, Meter, Report};
+
+const MOST_WARNINGS: usize = 12;
+
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", headline(self))?;
+        if !self.roots.is_empty() {
+            writeln!(f, "\n{}", tree(self, View::SHORT))?;
+        }
+        notes(self, MOST_WARNINGS)
+            .iter()
+            .try_for_each(|note| write!(f, "\n{}", paragraph(note)))
+    }
+}
+
+/// How many calls there were, in how long.
+pub fn headline(report: &Report) -> String {
+    let calls = report.nodes().map(|node| node.calls);
+    let calls = calls.fold(0, u64::saturating_add);
+    format!(
+        "{} measured {} in {}{}",
+        whole(calls),
+        if calls == 1 { "call" } else { "calls" },
+        seconds(report.process.duration_ns as f64 / 1e9),
+        if report.complete { "" } else { " so far" },
+    )
+}
+
+/// The meters' totals, why energy is missing, budgets that are not `ok`, and warnings.
+pub fn notes(report: &Report, most_warnings: usize) -> Vec<String> {
+    let mut notes: Vec<_> = report.meters.iter().filter_map(meter_note).collect();
+    let sums = report.system.iter().filter(|system| system.parts.len() > 1);
+    notes.extend(sums.map(|system| {
+        let total = scaled(system.total_j, "J");
+        format!("system: {total} = {}", system.parts.join(" + "))
+    }));
+    let measurements = report.nodes().flat_map(|node| &node.measurements);
+    let energies = measurements.filter_map(Measurement::as_energy);
+    let mut said = rustc_hash::FxHashSet::default();
+    let reasons = energies.filter_map(|energy| energy.reason.as_deref());
+    notes.extend(
+        reasons
+            .filter(|&reason| said.insert(reason))
+            .map(|reason| format!("energy n/a: {reason}")),
+    );
+    notes.extend(budget::notes(report));
+    let warnings = report.warnings.iter().take(most_warnings);
+    notes.extend(warnings.map(|warning| format!("warning[{}]: {}", warning.code, warning.message)));
+    let more = report.warnings.len().saturating_sub(most_warnings);
+    notes.extend((more > 0).then(|| format!("… and {more} more warnings")));
+    notes.iter().map(|note| printable(note)).collect()
+}
+
+fn meter_note(meter: &Meter) -> Option<String> {
+    let name = meter
+        .name
+        .as_ref()
+        .map(|name| format!(" ({name})"))
+        .unwrap_or_default();
+    let mut note = format!("{}{name}: {}", meter.id, scaled(meter.total_j?, "J"));
+    let parts = [
+        (meter.outside_j, "outside any call"),
+        (meter.repeats_j, "in repeats"),
+    ];
+    for (joules, what) in parts
+        .into_iter()
+        .filter_map(|(joules, what)| Some((joules.filter(|&j| j > 0.0)?, what)))
+    {
+        note += &format!(", {} {what}", scaled(joules, "J"));
+    }
+    note.extend(
+        meter
+            .idle_w
+            .filter(|&watts| watts > 0.0)
+            .map(|watts| format!("; idle at {}", scaled(watts, "W"))),
+    );
+    note.extend((meter.kind == "model").then_some(". Modelled from CPU time, not measured."));
+    note.extend(
+        meter
+            .reason
+            .as_ref()
+            .map(|reason| format!(". Partial: {reason}")),
+    );
+    Some(note)
+}
