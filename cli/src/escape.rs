@@ -23,3 +23,14 @@ pub(crate) fn spreadsheet(text: &str) -> String {
         text
     }
 }
+
+/// A name in a table's cell, as code. In plain text GitHub would find mentions, links and emoji.
+pub(crate) fn markdown_code(text: &str) -> String {
+    let text = printable(text).replace('|', "\\|");
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let edges = ['`', ' '];
+    let needs_room = text.is_empty() || text.starts_with(edges) || text.ends_with(edges);
+    let room = if needs_room { " " } else { "" };
+    format!("{fence}{room}{text}{room}{fence}")
+}

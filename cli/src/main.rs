@@ -5,6 +5,7 @@ mod escape;
 mod input;
 mod outcome;
 mod output;
+mod profiled;
 mod program;
 mod progress;
 

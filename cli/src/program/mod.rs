@@ -24,6 +24,9 @@ pub(crate) struct Ended {
     pub(crate) status: ExitStatus,
     /// From its start to its exit.
     pub(crate) time: Duration,
+    /// The CPU time of the program and the children that it waited for, where the system tells it.
+    pub(crate) cpu_time: Option<Duration>,
+    pub(crate) pid: u32,
     /// A signal that asked this process to stop meanwhile. The program got it too.
     pub(crate) interrupted: Option<Interrupted>,
     /// The end of what it printed, if that was captured.
@@ -69,12 +72,16 @@ pub(crate) fn command(words: &[impl AsRef<OsStr>]) -> anyhow::Result<Command> {
 /// Waits for the program. It has this process's streams unless `command` sets others; none may be piped.
 pub(crate) fn run(command: &mut Command) -> anyhow::Result<Ended> {
     let name = command.get_program().to_string_lossy().into_owned();
-    let started = Instant::now();
-    let (status, interrupted) =
+    let (cpu_before, started) = (system::children_cpu_time(), Instant::now());
+    let (pid, status, interrupted) =
         system::run(command).with_context(|| format!("cannot run `{name}`"))?;
     Ok(Ended {
         status,
         time: started.elapsed(),
+        cpu_time: system::children_cpu_time()
+            .zip(cpu_before)
+            .map(|(after, before)| after - before),
+        pid,
         interrupted,
         tail: String::new(),
         name,

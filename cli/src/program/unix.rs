@@ -5,6 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 use std::{io, mem, ptr};
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -36,7 +37,7 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-pub(super) fn run(command: &mut Command) -> io::Result<(ExitStatus, Option<Interrupted>)> {
+pub(super) fn run(command: &mut Command) -> io::Result<(u32, ExitStatus, Option<Interrupted>)> {
     let mut signals = SignalsInfo::<WithOrigin>::new(PASSED_ON.iter().chain(&[SIGCHLD]))?;
     NO_PROGRAM.store(false, Ordering::SeqCst);
     let ended = supervise(command, &mut signals);
@@ -47,14 +48,14 @@ pub(super) fn run(command: &mut Command) -> io::Result<(ExitStatus, Option<Inter
 fn supervise(
     command: &mut Command,
     signals: &mut SignalsInfo<WithOrigin>,
-) -> io::Result<(ExitStatus, Option<Interrupted>)> {
+) -> io::Result<(u32, ExitStatus, Option<Interrupted>)> {
     let stopping = |signal| STOPPING.contains(&signal).then_some(Interrupted(signal));
     let mut child = command.spawn()?;
     let mut interrupted = None;
     loop {
         if let Some(status) = child.try_wait()? {
             let late = signals.pending().find_map(|origin| stopping(origin.signal));
-            return Ok((status, interrupted.or(late)));
+            return Ok((child.id(), status, interrupted.or(late)));
         }
         for origin in signals.wait().filter(|origin| origin.signal != SIGCHLD) {
             interrupted = interrupted.or(stopping(origin.signal));
@@ -66,6 +67,17 @@ fn supervise(
             }
         }
     }
+}
+
+/// Of all the programs that have been waited for.
+pub(super) fn children_cpu_time() -> Option<Duration> {
+    // SAFETY: all zeros is a valid `rusage`, and the call only fills it in.
+    let usage = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        (libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) == 0).then_some(usage)?
+    };
+    let time = |t: libc::timeval| Duration::new(t.tv_sec as u64, t.tv_usec as u32 * 1000);
+    Some(time(usage.ru_utime) + time(usage.ru_stime))
 }
 
 pub(crate) fn end_like(status: ExitStatus) -> ExitCode {

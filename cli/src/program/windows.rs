@@ -2,11 +2,17 @@
 
 use std::io;
 use std::process::{self, Command, ExitCode, ExitStatus};
+use std::time::Duration;
 
 use super::Interrupted;
 
-pub(super) fn run(command: &mut Command) -> io::Result<(ExitStatus, Option<Interrupted>)> {
-    Ok((command.status()?, None))
+pub(super) fn run(command: &mut Command) -> io::Result<(u32, ExitStatus, Option<Interrupted>)> {
+    let mut child = command.spawn()?;
+    Ok((child.id(), child.wait()?, None))
+}
+
+pub(super) fn children_cpu_time() -> Option<Duration> {
+    None
 }
 
 /// `ExitCode` holds only 8 of the 32 bits.

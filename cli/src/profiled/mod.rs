@@ -1,0 +1,59 @@
+//! Runs a program and gathers what can be measured of it, from inside and from outside.
+
+mod outside;
+
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
+use anyhow::Context;
+use jouletrace::Report;
+use tempfile::TempDir;
+
+use crate::program::{self, Ended};
+
+/// Where a program's input and output go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Streams {
+    Inherited,
+    /// No input, and only the end of the output is kept.
+    Captured,
+}
+
+#[derive(Debug)]
+pub(crate) struct Profiled {
+    pub(crate) ended: Ended,
+    /// One for each annotated process: the program's own first, then the others as they began.
+    pub(crate) reports: Vec<Report>,
+    /// One root, named as the program, with its whole time and energy.
+    pub(crate) whole: Report,
+}
+
+pub(crate) fn run(command: &mut Command, streams: Streams) -> anyhow::Result<Profiled> {
+    let folder = TempDir::with_prefix("jouletrace-").context("cannot make a temporary folder")?;
+    // Children inherit the variable, so each process needs a name of its own.
+    let pattern = std::path::absolute(folder.path())?.join("{host}-{pid}.json");
+    command
+        .env("JOULETRACE_OUT", pattern)
+        .env("JOULETRACE_QUIET", "1");
+    let (ended, whole) = outside::measure(command, |command| match streams {
+        Streams::Inherited => program::run(command),
+        Streams::Captured => program::run_captured(command),
+    })?;
+    let mut reports = collect(folder.path())?;
+    reports.sort_by_cached_key(|r| (r.process.pid != ended.pid, r.process.started.clone()));
+    Ok(Profiled {
+        ended,
+        reports,
+        whole,
+    })
+}
+
+fn collect(folder: &Path) -> anyhow::Result<Vec<Report>> {
+    let entries: io::Result<Vec<_>> = fs::read_dir(folder).and_then(Iterator::collect);
+    let entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
+    let paths = entries.iter().map(fs::DirEntry::path);
+    // A process that was killed while it wrote leaves a temporary file.
+    let paths = paths.filter(|path| path.extension().is_some_and(|end| end == "json"));
+    Ok(paths.map(Report::load).collect::<Result<_, _>>()?)
+}
