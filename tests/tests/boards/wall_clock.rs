@@ -1,6 +1,7 @@
 //! A wall clock that steps, for the process and for the ring's stamps alike.
 #![allow(unsafe_code)]
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use std::time::{Duration, SystemTime};
 
@@ -16,12 +17,16 @@ static STEPPED_SECONDS: AtomicI64 = AtomicI64::new(0);
 /// Replaces libc's in this test binary, since a test cannot set the host's clock.
 #[unsafe(no_mangle)]
 extern "C" fn clock_gettime(clock: libc::clockid_t, time: &mut libc::timespec) -> libc::c_int {
-    // SAFETY: `time` is a valid place to write to.
-    let result = unsafe { libc::syscall(libc::SYS_clock_gettime, clock, &raw mut *time) };
+    type Real = extern "C" fn(libc::clockid_t, &mut libc::timespec) -> libc::c_int;
+    static REAL: LazyLock<Real> = LazyLock::new(|| {
+        // SAFETY: the next definition is libc's, which has this signature.
+        unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"clock_gettime".as_ptr())) }
+    });
+    let result = REAL(clock, time);
     if clock == libc::CLOCK_REALTIME {
         time.tv_sec += STEPPED_SECONDS.load(SeqCst);
     }
-    result as libc::c_int
+    result
 }
 
 fn step(seconds: i64) {

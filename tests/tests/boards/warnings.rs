@@ -2,46 +2,49 @@
 
 use jouletrace::report::EnergyMethod;
 use jouletrace::{Profile, measure};
-use jouletrace_tests::sim::{Board, Fault, Machine, Stretch, gpu};
+use jouletrace_tests::sim::{Board, Fault, Machine, gpu};
 use jouletrace_tests::{Child, Cuda};
 
-use crate::outcome::{Outcome, Truth};
+use crate::outcome::{Outcome, Truth, assert_near};
 use crate::workload::{hot, ms};
 
-#[measure(energy, name = "inner")]
-fn inner(truth: &Truth) {
-    truth.note("inner", gpu(0).run(380.0, ms(1)));
+#[measure(energy, gpu_time, name = "inner")]
+fn inner(truth: &Truth, cuda: Cuda) {
+    truth.note("inner", cuda.launch(0, 380.0, ms(3)).unwrap());
 }
 
-#[measure(energy, name = "twin")]
-fn twin(truth: &Truth) {
-    truth.note("twin", gpu(0).run(120.0, ms(1)));
+#[measure(energy, gpu_time, name = "twin")]
+fn twin(truth: &Truth, cuda: Cuda) {
+    truth.note("twin", cuda.launch(0, 120.0, ms(2)).unwrap());
 }
 
-#[measure(energy, name = "cycle")]
-fn cycle(truth: &Truth) {
-    let start = gpu(0).now();
-    for _ in 0..500 {
-        inner(truth);
-        twin(truth);
+/// Queued kernels keep step exactly, where sleeps on a loaded host would not.
+#[measure(energy, gpu_time, name = "cycle")]
+fn cycle(truth: &Truth, cuda: Cuda) {
+    for _ in 0..300 {
+        inner(truth, cuda);
+        twin(truth, cuda);
     }
-    truth.note(
-        "cycle",
-        Stretch {
-            start,
-            end: gpu(0).now(),
-        },
-    );
 }
 
 #[test]
 fn calls_in_lockstep_are_flagged_and_point_to_their_caller() {
-    let outcome = Outcome::of(Child::on(Board::a100()), cycle);
+    let outcome = Outcome::of(Child::on(Board::a100()), |truth| {
+        let cuda = Cuda::open(0).unwrap();
+        // Holds the stream while the host gets ahead.
+        cuda.launch(0, 60.0, ms(300)).unwrap();
+        cycle(truth, cuda);
+        cuda.synchronize().unwrap();
+    });
     let board = outcome.gpu(0);
     board
-        .assert_within("cycle", 0.03)
         .assert_interval_holds("inner")
         .assert_interval_holds("twin");
+    let (whole, truth) = (
+        board.energy("cycle"),
+        board.true_joules("inner") + board.true_joules("twin"),
+    );
+    assert_near(whole.value.unwrap(), truth, 0.03, whole);
     assert_eq!(board.energy("inner").method, Some(EnergyMethod::TimeShare));
     let warning = outcome
         .report
