@@ -28,9 +28,10 @@ fn each_long_call_is_within_5_percent() {
     let board = LONG_CALLS.gpu(0);
     board.assert_all_within(0.03);
     for name in FUNCTIONS {
+        assert_eq!(board.energy(name).method, Some(EnergyMethod::Measured));
         let log = &node(&LONG_CALLS.report, name).call_log;
         assert_eq!(log.len(), board.true_calls(name).len());
-        for (call, &truth) in log.iter().zip(board.true_calls(name)) {
+        for (call, &(truth, _)) in log.iter().zip(board.true_calls(name)) {
             assert_near(call.energy_j["gpu0"], truth, 0.05, call);
         }
     }

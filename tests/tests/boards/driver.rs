@@ -1,13 +1,13 @@
 //! A driver that is missing, slow to start, blocked, or past calling because the program exits.
 
-use std::process;
+use std::{fs, process};
 
 use jouletrace::report::{Measurement, MeterStatus, Report};
 use jouletrace::{Profile, measure};
 use jouletrace_tests::Child;
 use jouletrace_tests::sim::{Board, Fault, Machine, gpu};
 
-use crate::outcome::{Outcome, Truth, assert_adds_up, assert_near, node};
+use crate::outcome::{Outcome, TrueCalls, Truth, assert_adds_up, assert_near, node};
 use crate::workload::{cool, hot, ms, sleep_ms};
 
 #[measure(energy, name = "nap")]
@@ -125,23 +125,21 @@ fn an_exit_reports_what_was_sampled_and_flags_the_tail() {
         // Keeps the reader from closing the gap, and hangs an exit hook that calls the driver.
         gpu(0).inject(Fault::Blocks(AGES));
         cool(&truth, ms(200));
+        fs::write(
+            "truth.json",
+            serde_json::to_vec(&truth.calls_on(0)).unwrap(),
+        )
+        .unwrap();
         process::exit(3);
     });
     assert_eq!(run.code, Some(3), "{}", run.stderr);
     let report: Report = run.read("profile.json");
     assert_adds_up(&report);
-    let figures = |name| {
-        let node = node(&report, name);
-        (
-            node.energy("gpu0").unwrap(),
-            node.time().unwrap().seconds().unwrap(),
-        )
-    };
-    let (sampled, seconds) = figures("hot");
-    assert_near(sampled.value.unwrap(), 379.6 * seconds, 0.03, sampled);
-    let (tail, seconds) = figures("cool");
+    let truth: TrueCalls = run.read("truth.json");
+    let [sampled, tail] = ["hot", "cool"].map(|name| node(&report, name).energy("gpu0").unwrap());
+    assert_near(sampled.value.unwrap(), truth["hot"][0].0, 0.03, sampled);
     assert!(
-        (tail.low.unwrap()..tail.high.unwrap()).contains(&(121.2 * seconds)),
+        (tail.low.unwrap()..tail.high.unwrap()).contains(&truth["cool"][0].0),
         "{tail:?}"
     );
     assert!(tail.value.unwrap() > 0.0);

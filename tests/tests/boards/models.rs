@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use jouletrace::report::{EnergyMethod, MeterStatus};
+use jouletrace::report::MeterStatus;
 use jouletrace_tests::Child;
 use jouletrace_tests::sim::{Board, Machine};
 
 use crate::outcome::{Outcome, Reading, node};
-use crate::workload::{FUNCTIONS, mix, sleep_ms};
+use crate::workload::{mix, sleep_ms};
 
 fn boards() -> Vec<(&'static str, Board)> {
     let mut boards = Board::presets();
@@ -86,12 +86,6 @@ fn a_healthy_board_with_a_ring_is_within_3_percent_and_raises_no_warning() {
             .assert_all_within(0.03);
         assert_eq!(board(name).warnings(), [""; 0], "{name}");
     }
-    for function in FUNCTIONS {
-        assert_eq!(
-            board("a100").energy(function).method,
-            Some(EnergyMethod::Measured)
-        );
-    }
 }
 
 #[test]
@@ -121,13 +115,9 @@ fn a_sensor_slower_than_the_calls_still_gives_intervals_that_hold() {
 
 #[test]
 fn a_counter_that_loses_energy_is_read_under_once_a_second() {
-    let seconds = OUTCOME.report.process.duration_ns as f64 / 1e9;
     for ((name, board), &reads) in boards().iter().zip(&OUTCOME.counter_reads) {
         if board.counter.is_some_and(|counter| counter.read_loss > 0.0) {
-            assert!(
-                (1..=seconds as usize).contains(&reads),
-                "{name}: {reads} reads in {seconds} s"
-            );
+            assert!(reads > 0.0 && reads < 1.0, "{name}: {reads} a second");
         }
     }
 }

@@ -18,29 +18,33 @@ const WHOLE: &str = "whole profile";
 pub(crate) struct Truth(Mutex<Vec<(&'static str, Stretch)>>);
 
 impl Truth {
-    pub(crate) fn note(&self, name: &'static str, stretch: Stretch) {
+    pub(crate) fn note(&self, name: &'static str, stretch: Stretch) -> Stretch {
         self.0.lock().unwrap().push((name, stretch));
+        stretch
     }
 
-    fn joules_on(&self, board: usize) -> BTreeMap<String, Vec<f64>> {
-        let mut joules = BTreeMap::<String, Vec<f64>>::new();
+    pub(crate) fn calls_on(&self, board: usize) -> TrueCalls {
+        let mut calls = TrueCalls::new();
         for &(name, stretch) in self.0.lock().unwrap().iter() {
-            joules
+            calls
                 .entry(name.into())
                 .or_default()
-                .push(gpu(board).energy(stretch));
+                .push((gpu(board).energy(stretch), stretch.seconds()));
         }
-        joules
+        calls
     }
 }
+
+/// By name, the joules and seconds of each noted stretch.
+pub(crate) type TrueCalls = BTreeMap<String, Vec<(f64, f64)>>;
 
 pub(crate) struct Outcome {
     pub(crate) report: Report,
     pub(crate) stderr: String,
-    /// By board in NVML's order, the true energy of each noted stretch.
-    truth: Vec<BTreeMap<String, Vec<f64>>>,
-    /// By board, how often its counter was read.
-    pub(crate) counter_reads: Vec<usize>,
+    /// By board in NVML's order.
+    truth: Vec<TrueCalls>,
+    /// By board, how many times a second its counter was read.
+    pub(crate) counter_reads: Vec<f64>,
 }
 
 impl Outcome {
@@ -62,8 +66,9 @@ impl Outcome {
             let boards = 0..Simulator::current().machine().boards.len();
             let facts = |board| {
                 (
-                    truth.joules_on(board),
-                    gpu(board).observe(|state| state.counter_reads),
+                    truth.calls_on(board),
+                    gpu(board).observe(|state| state.counter_reads) as f64
+                        / (gpu(board).now() - start),
                 )
             };
             boards.map(facts).unzip::<_, _, Vec<_>, Vec<_>>()
@@ -99,7 +104,7 @@ impl Outcome {
 pub(crate) struct Reading<'a> {
     report: &'a Report,
     pub(crate) meter: &'a Meter,
-    truth: &'a BTreeMap<String, Vec<f64>>,
+    truth: &'a TrueCalls,
 }
 
 impl Reading<'_> {
@@ -110,12 +115,16 @@ impl Reading<'_> {
             .unwrap_or_else(|| panic!("no {} in {node:#?}", self.meter.id))
     }
 
-    pub(crate) fn true_calls(&self, name: &str) -> &[f64] {
+    pub(crate) fn true_calls(&self, name: &str) -> &[(f64, f64)] {
         &self.truth[name]
     }
 
     pub(crate) fn true_joules(&self, name: &str) -> f64 {
-        self.true_calls(name).iter().sum()
+        self.true_calls(name).iter().map(|call| call.0).sum()
+    }
+
+    pub(crate) fn true_seconds(&self, name: &str) -> f64 {
+        self.true_calls(name).iter().map(|call| call.1).sum()
     }
 
     /// The codes of the warnings that name this meter.

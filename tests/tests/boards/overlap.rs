@@ -43,7 +43,10 @@ fn two_threads_share_the_board_and_their_waiting_parent_takes_none() {
     let whole = board.true_joules("both");
     assert!(board.energy("both").self_value.unwrap() < 0.1 * whole);
     for energy in ["left", "right"].map(|name| board.energy(name)) {
-        assert_near(energy.value.unwrap(), whole / 2.0, 0.15, energy);
+        assert!(
+            (energy.low.unwrap()..energy.high.unwrap()).contains(&(whole / 2.0)),
+            "{energy:?}"
+        );
         assert!(energy.shared.unwrap() > 0.7, "{energy:?}");
     }
 }

@@ -3,7 +3,7 @@
 use jouletrace::measure;
 use jouletrace::report::Measurement;
 use jouletrace_tests::Child;
-use jouletrace_tests::sim::{Board, gpu};
+use jouletrace_tests::sim::{Board, Stretch, gpu};
 
 use crate::outcome::{Outcome, Truth, assert_near, node};
 use crate::workload::{ms, sleep_ms};
@@ -12,18 +12,27 @@ const WARM_UP_SECONDS: f64 = 1.5;
 
 /// Leaves the power up between runs, as a real board does between kernels a moment apart.
 #[measure(energy, time, precise(min_ms = 2000), name = "matmul")]
-fn matmul(cold_at: f64) {
+fn matmul(cold_at: f64) -> f64 {
     let warmth = ((gpu(0).now() - cold_at) / WARM_UP_SECONDS).min(1.0);
-    gpu(0).set_power(200.0 + 100.0 * warmth);
+    let start = gpu(0).set_power(200.0 + 100.0 * warmth);
     sleep_ms(1);
+    start
 }
 
 #[measure(energy, name = "caller")]
 fn caller(truth: &Truth) {
-    truth.note("own work", gpu(0).run(150.0, ms(400)));
-    matmul(gpu(0).now());
+    let before = gpu(0).run(150.0, ms(400));
+    let last_run = matmul(gpu(0).now());
     gpu(0).set_power(60.0);
-    truth.note("own work", gpu(0).run(150.0, ms(400)));
+    let end = gpu(0).run(150.0, ms(400)).end;
+    truth.note("caller", before);
+    truth.note(
+        "caller",
+        Stretch {
+            start: last_run,
+            end,
+        },
+    );
 }
 
 #[test]
@@ -41,23 +50,13 @@ fn precise_leaves_out_the_warm_up_and_hides_its_repeats_from_the_caller() {
         });
     assert_near(watts.unwrap().as_f64(), 300.0, 0.03, figure);
 
-    let caller = board.energy("caller");
+    board.assert_within("caller", 0.05);
+    let time = node(&outcome.report, "caller").time().unwrap();
     assert_near(
-        caller.value.unwrap(),
-        board.true_joules("own work"),
-        0.1,
-        caller,
-    );
-    let seconds = node(&outcome.report, "caller")
-        .time()
-        .unwrap()
-        .seconds()
-        .unwrap();
-    assert_near(
-        seconds,
-        board.true_joules("own work") / 150.0,
-        0.1,
-        "the caller's time",
+        time.seconds().unwrap(),
+        board.true_seconds("caller"),
+        0.05,
+        time,
     );
     assert!(board.assert_total_within(0.02).meter.repeats_j.unwrap() > 2.0 * 300.0);
     assert!(outcome.stderr.contains("repeating"), "{}", outcome.stderr);

@@ -1,30 +1,41 @@
 //! Warnings about the workload. Those about a board's faults are in `faults`.
 
+use std::time::Duration;
+
 use jouletrace::report::EnergyMethod;
 use jouletrace::{Profile, measure};
-use jouletrace_tests::sim::{Board, Fault, Machine, gpu};
+use jouletrace_tests::sim::{Board, Fault, Machine, Stretch, gpu};
 use jouletrace_tests::{Child, Cuda};
 
-use crate::outcome::{Outcome, Truth, assert_near};
+use crate::outcome::{Outcome, Truth};
 use crate::workload::{hot, ms};
 
 #[measure(energy, gpu_time, name = "inner")]
-fn inner(truth: &Truth, cuda: Cuda) {
-    truth.note("inner", cuda.launch(0, 380.0, ms(3)).unwrap());
+fn inner(truth: &Truth, cuda: Cuda) -> Stretch {
+    truth.note(
+        "inner",
+        cuda.launch(0, 380.0, Duration::from_micros(1700)).unwrap(),
+    )
 }
 
 #[measure(energy, gpu_time, name = "twin")]
-fn twin(truth: &Truth, cuda: Cuda) {
-    truth.note("twin", cuda.launch(0, 120.0, ms(2)).unwrap());
+fn twin(truth: &Truth, cuda: Cuda) -> Stretch {
+    truth.note(
+        "twin",
+        cuda.launch(0, 120.0, Duration::from_micros(1200)).unwrap(),
+    )
 }
 
 /// Queued kernels keep step exactly, where sleeps on a loaded host would not.
 #[measure(energy, gpu_time, name = "cycle")]
 fn cycle(truth: &Truth, cuda: Cuda) {
-    for _ in 0..300 {
+    let start = inner(truth, cuda).start;
+    let mut end = twin(truth, cuda).end;
+    for _ in 0..450 {
         inner(truth, cuda);
-        twin(truth, cuda);
+        end = twin(truth, cuda).end;
     }
+    truth.note("cycle", Stretch { start, end });
 }
 
 #[test]
@@ -40,11 +51,7 @@ fn calls_in_lockstep_are_flagged_and_point_to_their_caller() {
     board
         .assert_interval_holds("inner")
         .assert_interval_holds("twin");
-    let (whole, truth) = (
-        board.energy("cycle"),
-        board.true_joules("inner") + board.true_joules("twin"),
-    );
-    assert_near(whole.value.unwrap(), truth, 0.03, whole);
+    board.assert_within("cycle", 0.03);
     assert_eq!(board.energy("inner").method, Some(EnergyMethod::TimeShare));
     let warning = outcome
         .report

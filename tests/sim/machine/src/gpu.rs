@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, Fault};
-use crate::journal::Simulator;
+use crate::simulator::Simulator;
 use crate::state::BoardState;
 
 /// A board of the machine that this process runs on, by its place in NVML's order.
