@@ -2,8 +2,8 @@
 
 use std::ops::{AddAssign, Range};
 
-use super::columns::{Columns, OVERLAP};
-use super::timeline::{Crowd, Timeline};
+use super::columns::{Columns, OUTSIDE, OVERLAP};
+use super::timeline::{Crowd, Load, Timeline};
 
 /// What a node, or a subtree, has been given.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,6 +44,50 @@ pub(super) struct Residual {
     pub(super) watts: f64,
 }
 
+/// How calls split the board's power at one moment. They pay for its idle power once, in equal
+/// parts. Whatever else the board fails to add is taken off in proportion to what each asks for.
+struct Split {
+    dilution: f64,
+    /// What each call saves by sharing the idle power.
+    relief_w: f64,
+    /// What the board gives, over what the calls ask for.
+    granted: f64,
+    /// What each call gets if none asks for anything.
+    unasked_w: f64,
+}
+
+impl Split {
+    fn new(loads: &[Load], crowd: Crowd, watts: &[f64], columns: &Columns) -> Self {
+        let (overlap, dilution) = (crowd.overlap(), crowd.dilution());
+        let mut split = Self {
+            dilution,
+            relief_w: 0.0,
+            granted: 1.0,
+            unasked_w: 0.0,
+        };
+        if overlap > 0.0 {
+            let (mut idle_w, mut sum_w) = (watts[OUTSIDE].min(-watts[OVERLAP]).max(0.0), 0.0);
+            for load in loads {
+                let watts = watts[columns.of_node[load.index as usize]];
+                idle_w = idle_w.min(watts);
+                sum_w += f64::from(load.amount) * dilution * watts;
+            }
+            let (asked_w, board_w) = (sum_w - overlap * idle_w, sum_w + overlap * watts[OVERLAP]);
+            split.relief_w = overlap * idle_w / crowd.0;
+            if asked_w > 0.0 {
+                split.granted = board_w / asked_w;
+            } else {
+                split.unasked_w = board_w / crowd.0;
+            }
+        }
+        split
+    }
+
+    fn watts(&self, calls: f64, alone_w: f64) -> f64 {
+        calls * ((self.dilution * alone_w - self.relief_w) * self.granted + self.unasked_w)
+    }
+}
+
 /// Books the timeline from front to back, and can stop anywhere on the way.
 pub(super) struct Booking<'a> {
     timeline: &'a Timeline,
@@ -81,13 +125,14 @@ impl<'a> Booking<'a> {
             let (residual_j, sampled_s) = self.residual(&part);
             let crowd = Crowd::of(loads);
             let (overlap, dilution) = (crowd.overlap(), crowd.dilution());
-            let common_j = residual_j + overlap * length * self.watts[OVERLAP];
             let shared = 2.0 * overlap / (1.0 + overlap);
+            let split = Split::new(loads, crowd, self.watts, self.columns);
             for load in loads {
                 let (node, calls) = (load.index as usize, f64::from(load.amount));
                 let (share, column_s) = (calls / crowd.0, calls * dilution * length);
+                let watts = split.watts(calls, self.watts[self.columns.of_node[node]]);
                 self.tallies[node] += Tally {
-                    joules: column_s * self.watts[self.columns.of_node[node]] + share * common_j,
+                    joules: watts * length + share * residual_j,
                     board_s: share * length,
                     unsampled_s: share * (length - sampled_s).max(0.0),
                     overlap_s: share * overlap * length,

@@ -14,10 +14,10 @@ pub(super) const OVERLAP: usize = 3;
 /// Rare nodes with no pool above them.
 const REST: usize = 4;
 /// The number of the columns above, which every fit has.
-pub(super) const FIXED: usize = 5;
+const FIXED: usize = 5;
 
-/// A node that ran for less than one sample of the finest sensor has no power of its own.
-pub(super) const MIN_SECONDS: f64 = 0.02;
+/// A node that ran for less than this disturbs the fit too little to need a power of its own.
+const MIN_SECONDS: f64 = 0.002;
 /// How far `BEFORE` and `AFTER` reach: beyond any sample's window.
 const REACH: f64 = 1000.0;
 
@@ -25,7 +25,8 @@ const REACH: f64 = 1000.0;
 /// that has one, so that a parent of many rare callees still gets a sharp figure.
 pub(super) struct Columns {
     pub(super) of_node: Vec<usize>,
-    pub(super) count: usize,
+    /// The time of each column's nodes.
+    pub(super) seconds: Vec<f64>,
 }
 
 impl Columns {
@@ -52,10 +53,18 @@ impl Columns {
                     }
                 }
                 of_node[0] = OUTSIDE;
-                return Self { of_node, count };
+                let mut seconds = vec![0.0; count];
+                for (&column, self_s) in of_node.iter().zip(self_seconds) {
+                    seconds[column] += self_s;
+                }
+                return Self { of_node, seconds };
             }
             threshold *= THRESHOLD_STEP;
         }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.seconds.len()
     }
 
     /// Each column's load over time, from the nodes' timeline, which covers `span`.
@@ -63,7 +72,7 @@ impl Columns {
         let mut timeline = Timeline::starting_at(span.start - REACH);
         timeline.add(BEFORE, 1.0);
         timeline.close(span.start);
-        let mut sums = vec![0.0; self.count];
+        let mut sums = vec![0.0; self.count()];
         for piece in &nodes.pieces {
             let loads = nodes.loads(piece);
             let crowd = Crowd::of(loads);

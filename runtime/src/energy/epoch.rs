@@ -4,15 +4,12 @@ use std::ops::Range;
 
 use super::booking::{Booking, Residual, Tally};
 use super::calls::{self, CallShare, LoggedCall};
-use super::columns::{self, Columns, OUTSIDE};
-use super::interval::{self, Margins, Uncertainty};
-use super::lag_search::{Found, Search};
+use super::columns::{self, Columns};
+use super::interval::{self, Margins};
 use super::levels::Levels;
-use super::matrix::dot;
 use super::occupancy::Occupancy;
 use super::reading::Reading;
-use super::regression::{Moments, Prior};
-use super::retime::{retime, usual_length};
+use super::solution::Problem;
 use super::timeline::{Timeline, Tree};
 use crate::sensor::Source;
 
@@ -21,8 +18,6 @@ const MAX_COLUMNS: usize = 224;
 const SAMPLES_PER_COLUMN: usize = 3;
 /// The lag is fitted on this many powers, since it is tried many times.
 const SEARCH_COLUMNS: usize = 8;
-/// The further lag of the view that intervals are taken from.
-const BLUR: f64 = 0.02;
 /// Readings from before the timeline show what the first ones within it still saw. Older ones
 /// may have seen other work.
 const LEAD_IN: f64 = 0.1;
@@ -48,20 +43,6 @@ pub(super) struct Settlement {
     pub(super) calls: Vec<CallShare>,
 }
 
-/// The readings of one source.
-struct View {
-    readings: Vec<Reading>,
-    lag: Found,
-}
-
-struct Solution {
-    watts: Vec<f64>,
-    residuals: Vec<Residual>,
-    uncertainty: Uncertainty,
-    /// The readings that saw no call.
-    quiet: Vec<Reading>,
-}
-
 impl Epoch<'_> {
     pub(super) fn settle(&self, levels: &mut Levels) -> Settlement {
         let nodes = Timeline::of_nodes(self.occupancy, &self.known, self.tree);
@@ -70,23 +51,23 @@ impl Epoch<'_> {
         let limit = (readings.len() / SAMPLES_PER_COLUMN).clamp(SEARCH_COLUMNS, MAX_COLUMNS);
         let columns = Columns::choose(&self_seconds, self.tree, limit);
         if !readings.iter().any(|reading| reading.end > self.span.start) {
-            let (tallies, calls) = self.book(&nodes, &columns, &vec![0.0; columns.count], &[]);
+            let (tallies, calls) = self.book(&nodes, &columns, &vec![0.0; columns.count()], &[]);
             return Settlement {
                 tallies,
                 margins: None,
                 calls,
             };
         }
-        let joules: f64 = readings.iter().map(|r| r.watts * r.length()).sum();
-        let prior = levels.prior(joules / readings.iter().map(Reading::length).sum::<f64>());
-        let views = self.views(&readings, &nodes, &self_seconds, prior);
-        let mut solution = solve(
-            &views,
-            &columns.timeline(&nodes, &self.known),
-            columns.count,
-            prior,
-        );
-        levels.see_epoch(readings, std::mem::take(&mut solution.quiet));
+        let problem = Problem {
+            nodes: &nodes,
+            known: &self.known,
+            columns: &columns,
+            few_columns: &Columns::choose(&self_seconds, self.tree, SEARCH_COLUMNS),
+            readings: &readings,
+            prior: levels.prior(&readings),
+        };
+        let solution = problem.solve();
+        levels.see_epoch(readings, solution.quiet);
         let (tallies, calls) = self.book(&nodes, &columns, &solution.watts, &solution.residuals);
         let margins = interval::margins(&tallies, &columns, self.tree, &solution.uncertainty);
         Settlement {
@@ -109,41 +90,6 @@ impl Epoch<'_> {
         self.readings.iter().filter(relevant).copied().collect()
     }
 
-    fn views(
-        &self,
-        readings: &[Reading],
-        nodes: &Timeline,
-        self_s: &[f64],
-        prior: Prior,
-    ) -> Vec<View> {
-        let columns = Columns::choose(self_s, self.tree, SEARCH_COLUMNS);
-        let timeline = &columns.timeline(nodes, &self.known);
-        let mut seconds = vec![0.0; columns.count];
-        for (&column, self_s) in columns.of_node.iter().zip(self_s) {
-            seconds[column] += self_s;
-        }
-        let view = |source| {
-            let mut readings = readings.to_vec();
-            readings.retain(|reading| reading.source == source);
-            retime(&mut readings);
-            let search = Search {
-                timeline,
-                seconds: &seconds,
-                readings: &readings,
-                prior,
-            };
-            let lag = (!readings.is_empty()).then(|| search.run(source))?;
-            Some(View { readings, lag })
-        };
-        let sources = [
-            Source::Ring,
-            Source::Counter,
-            Source::Polled,
-            Source::Continuous,
-        ];
-        sources.into_iter().filter_map(view).collect()
-    }
-
     fn book(
         &self,
         nodes: &Timeline,
@@ -154,63 +100,5 @@ impl Epoch<'_> {
         let mut booking = Booking::new(nodes, columns, watts, residuals, self.span.start);
         let calls = calls::book(&mut booking, &self.span, self.calls, self.tree);
         (booking.finish(), calls)
-    }
-}
-
-fn solve(views: &[View], timeline: &Timeline, columns: usize, prior: Prior) -> Solution {
-    let [mut sharp, mut blurred, mut rival] = [(); 3].map(|()| Moments::new(columns, prior));
-    let mut all_shares = Vec::new();
-    for View { readings, lag } in views {
-        let shares = lag.best.shares(timeline, columns, readings);
-        sharp.add(&shares, readings);
-        blurred.add(&lag.best.blur(&shares, BLUR, timeline, readings), readings);
-        rival.add(&lag.rival.shares(timeline, columns, readings), readings);
-        all_shares.push(shares);
-    }
-    let main = views.iter().max_by_key(|view| view.readings.len());
-    let correlation = main.map_or(0.0, |view| view.lag.correlation);
-    let (fit, rival_fit) = (sharp.fit(correlation), rival.fit(correlation));
-    let watts = sharp.possible_watts(&fit);
-
-    let (mut residuals, mut quiet) = (Vec::new(), Vec::new());
-    for (view, shares) in views.iter().zip(&all_shares) {
-        let usual_length = usual_length(&view.readings);
-        for (row, reading) in view.readings.iter().enumerate() {
-            let cover = view.lag.best.cover(reading, usual_length);
-            residuals.push(Residual {
-                cover,
-                watts: reading.watts - dot(&shares[row], &watts),
-            });
-            if shares[row][OUTSIDE] > 0.98 {
-                quiet.push(*reading);
-            }
-        }
-    }
-    // Sources differ in lag, so covers may overlap where one takes over from another.
-    residuals.sort_by(|a, b| a.cover.start.total_cmp(&b.cover.start));
-    let mut covered = f64::NEG_INFINITY;
-    for residual in &mut residuals {
-        residual.cover.start = residual.cover.start.max(covered);
-        covered = covered.max(residual.cover.end);
-    }
-    let uncertainty = Uncertainty {
-        blurred: blurred.covariance(correlation, fit.noise),
-        plain: sharp.covariance(0.0, fit.noise),
-        plain_blurred: blurred.covariance(0.0, fit.noise),
-        rival: rival_fit.covariance(),
-        rival_shift_w: rival_fit
-            .watts
-            .iter()
-            .zip(&fit.watts)
-            .map(|(a, b)| a - b)
-            .collect(),
-        mixing: sharp.levels,
-        prior,
-    };
-    Solution {
-        watts,
-        residuals,
-        uncertainty,
-        quiet,
     }
 }

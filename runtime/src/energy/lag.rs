@@ -19,6 +19,11 @@ pub(super) struct Lag {
 }
 
 impl Lag {
+    /// The plain window that blurs as much.
+    pub(super) fn width(self) -> f64 {
+        (12.0 * self.tau.powi(2) + self.window.powi(2)).sqrt()
+    }
+
     fn window_of(self, reading: &Reading) -> Range<f64> {
         let start = if reading.is_integral() {
             reading.start
@@ -39,7 +44,7 @@ impl Lag {
         reading.start - shift..reading.end - shift
     }
 
-    /// Each column's share of each reading, a row per reading.
+    /// Each column's share of each reading, a row per reading. There is at least one.
     ///
     /// If `y` is a load `x` after the lag, then `τ y′ = x − y`, so `∫y = ∫x − τ y`. One pass over
     /// the timeline takes that at both edges of every window.
@@ -54,7 +59,7 @@ impl Lag {
             .map(|reading| self.window_of(reading))
             .collect();
         let mut shares = Matrix::zeros(readings.len(), columns);
-        let mut filter = Filter::new(timeline, columns, self.tau);
+        let mut filter = Filter::new(timeline, columns, self.tau, windows[0].start);
         let mut opened = 0;
         for (row, window) in windows.iter().enumerate() {
             while opened < windows.len() && (opened <= row || windows[opened].start < window.end) {
@@ -109,14 +114,16 @@ impl<'a> Filter<'a> {
     /// After this many time constants, nothing is left of a load.
     const MEMORY: f64 = 20.0;
 
-    fn new(timeline: &'a Timeline, columns: usize, tau: f64) -> Self {
-        let now = timeline.pieces.first().map_or(0.0, |piece| piece.start);
+    /// A filter that is right from `first` on.
+    fn new(timeline: &'a Timeline, columns: usize, tau: f64, first: f64) -> Self {
+        let now = first - Self::MEMORY * tau;
+        let piece = timeline.pieces.partition_point(|piece| piece.end <= now);
         let (level, integral) = (vec![0.0; columns], vec![0.0; columns]);
         Self {
             timeline,
             tau,
             now,
-            piece: 0,
+            piece,
             level,
             integral,
         }

@@ -15,6 +15,8 @@ pub(crate) struct Hardware {
 
 /// With no stated limit, a short call may draw this many times the highest reading.
 const HEADROOM: f64 = 4.0;
+/// No call draws less than this part of the lowest reading.
+const FOOTROOM: f64 = 0.1;
 /// An idle level needs this much time with no call in sight.
 const MIN_IDLE_SECONDS: f64 = 0.1;
 /// Above this part of the power limit, a board outside every call is doing unmeasured work.
@@ -68,11 +70,21 @@ impl Levels {
             .max(TINY_W)
     }
 
-    pub(super) fn prior(&self, mean_w: f64) -> Prior {
+    /// For an epoch with these readings, of which there is at least one.
+    pub(super) fn prior(&self, readings: &[Reading]) -> Prior {
+        let joules: f64 = readings
+            .iter()
+            .map(|reading| reading.watts * reading.length())
+            .sum();
+        let lowest_w = readings
+            .iter()
+            .map(|reading| reading.watts)
+            .fold(f64::MAX, f64::min);
         let ceiling_w = self.ceiling_w();
         Prior {
-            mean_w,
+            mean_w: joules / readings.iter().map(Reading::length).sum::<f64>(),
             deviation_w: ceiling_w / 3.0,
+            floor_w: FOOTROOM * lowest_w,
             ceiling_w,
         }
     }

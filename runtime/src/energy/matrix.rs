@@ -27,13 +27,23 @@ impl IndexMut<usize> for Matrix {
     }
 }
 
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let (mut sum, mut i, length) = (0.0, 0, a.len().min(b.len()));
-    while i < length {
-        sum += a[i] * b[i];
-        i += 1;
+/// As far as both reach. Four sums, so that the additions need not wait for each other.
+pub(super) fn dot(mut a: &[f64], mut b: &[f64]) -> f64 {
+    let mut sums = [0.0; 4];
+    while let ([a0, a1, a2, a3, a_rest @ ..], [b0, b1, b2, b3, b_rest @ ..]) = (a, b) {
+        sums = [
+            sums[0] + *a0 * *b0,
+            sums[1] + *a1 * *b1,
+            sums[2] + *a2 * *b2,
+            sums[3] + *a3 * *b3,
+        ];
+        (a, b) = (a_rest, b_rest);
     }
-    sum
+    while let ([a0, a_rest @ ..], [b0, b_rest @ ..]) = (a, b) {
+        sums[0] += *a0 * *b0;
+        (a, b) = (a_rest, b_rest);
+    }
+    sums[0] + sums[1] + sums[2] + sums[3]
 }
 
 /// `sum += factor × terms`, as far as both reach.
@@ -62,15 +72,46 @@ impl Matrix {
         blend
     }
 
-    /// Adds `v vᵀ` to a symmetric matrix.
-    pub(super) fn add_outer(&mut self, v: &[f64]) {
-        let mut i = 0;
-        while i < self.rows {
-            if v[i] != 0.0 {
-                add_scaled(&mut self[i][..=i], v[i], v);
+    /// Adds `MᵀM` to a symmetric matrix. This is most of the estimator's work, so it takes four
+    /// rows of `M` at a time and skips their zeros.
+    pub(super) fn add_products(&mut self, m: &Self) {
+        let size = self.rows;
+        let zeros = vec![0.0; size];
+        let row = |index: usize| {
+            if index < m.rows {
+                &m[index][..size]
+            } else {
+                &zeros[..size]
             }
+        };
+        for first in (0..m.rows).step_by(4) {
+            let (a, b, c, d) = (row(first), row(first + 1), row(first + 2), row(first + 3));
+            let mut i = 0;
+            while i < size {
+                let (ai, bi, ci, di) = (a[i], b[i], c[i], d[i]);
+                if ai != 0.0 || bi != 0.0 || ci != 0.0 || di != 0.0 {
+                    let sums = &mut self.cells[i * size..i * size + i + 1];
+                    let mut j = 0;
+                    while j < sums.len() && j < size {
+                        sums[j] += ai * a[j] + bi * b[j] + ci * c[j] + di * d[j];
+                        j += 1;
+                    }
+                }
+                i += 1;
+            }
+        }
+    }
+
+    /// Replaces each row by its difference from the next, and drops the last.
+    pub(super) fn difference(&mut self) {
+        let (cells, step) = (self.cells.as_mut_slice(), self.columns);
+        let mut i = 0;
+        while i + step < cells.len() {
+            cells[i] -= cells[i + step];
             i += 1;
         }
+        self.cells.truncate(i);
+        self.rows = self.rows.saturating_sub(1);
     }
 
     /// A cell of a symmetric matrix.
@@ -132,7 +173,7 @@ impl Cholesky {
         b
     }
 
-    /// `scale × M⁻¹`, summed from the rows of `L⁻¹`.
+    /// `scale × M⁻¹`, which is `scale × L⁻ᵀ L⁻¹`.
     pub(super) fn inverse(&self, scale: f64) -> Matrix {
         let size = self.0.rows;
         let (mut rows, mut inverse) = (Matrix::zeros(size, size), Matrix::zeros(size, size));
@@ -143,9 +184,9 @@ impl Cholesky {
             for j in 0..i {
                 add_scaled(&mut row[..=j], -lower[j] / lower[i], &rows[j]);
             }
-            inverse.add_outer(&row);
             rows[i].copy_from_slice(&row);
         }
+        inverse.add_products(&rows);
         inverse
     }
 }

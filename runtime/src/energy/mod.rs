@@ -6,7 +6,7 @@
 //!
 //! 1. `timeline` says who had the board when, and `columns` picks the unknown powers;
 //! 2. `retime` steadies the samples' stamps, and `lag_search` finds the sensor's `lag`;
-//! 3. `regression` solves for the powers;
+//! 3. `regression` gives the `solution` for the powers, and its `uncertainty`;
 //! 4. `booking` hands out the joules, to nodes and to long `calls`, and `interval` bounds them;
 //! 5. `totals` adds the epochs up.
 //!
@@ -19,16 +19,22 @@ mod columns;
 mod epoch;
 mod interval;
 mod lag;
+mod lag_doubt;
 mod lag_search;
+mod lag_space;
+mod lag_trial;
 mod ledger;
 mod levels;
 mod matrix;
+mod mixing;
 mod occupancy;
 mod reading;
 mod regression;
 mod retime;
+mod solution;
 mod timeline;
 mod totals;
+mod uncertainty;
 
 #[cfg(test)]
 mod tests;

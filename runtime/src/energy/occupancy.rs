@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 /// An index into the call tree. 0 is the root, and a parent's index is below its children's.
 pub(crate) type Node = u32;
 
@@ -16,8 +14,8 @@ pub(crate) enum Claimant {
 }
 
 /// Slices with more claimants than this are averaged over as many slices as keep to this rate,
-/// which holds an epoch under 8 MB. No sensor could tell so many apart within a millisecond.
-const MAX_CLAIMS_PER_SLICE: usize = 24;
+/// which holds an epoch under 5 MB. No sensor could tell so many apart within a millisecond.
+const MAX_CLAIMS_PER_SLICE: usize = 12;
 
 /// Consecutive slices that share one list of claims.
 #[derive(Clone, Debug)]
@@ -32,8 +30,10 @@ pub(super) struct Occupancy {
     /// The runs' claims, one run after another.
     claims: Vec<(Claimant, f32)>,
     /// Crowded slices that are still being summed.
-    crowd: FxHashMap<Claimant, f32>,
+    crowd: Vec<(Claimant, f32)>,
     crowd_slices: Range<u64>,
+    /// Where in `crowd` each claimant last was.
+    places: Vec<usize>,
 }
 
 impl Occupancy {
@@ -50,7 +50,20 @@ impl Occupancy {
         }
         self.crowd_slices.end = index + 1;
         for &(claimant, calls) in claims {
-            *self.crowd.entry(claimant).or_default() += calls;
+            let key = match claimant {
+                Claimant::Repeats => 0,
+                Claimant::Node(node) => node as usize + 1,
+            };
+            if key >= self.places.len() {
+                self.places.resize(key + 1, 0);
+            }
+            match self.crowd.get_mut(self.places[key]) {
+                Some(claim) if claim.0 == claimant => claim.1 += calls,
+                _ => {
+                    self.places[key] = self.crowd.len();
+                    self.crowd.push((claimant, calls));
+                }
+            }
         }
         let slices = (self.crowd_slices.end - self.crowd_slices.start) as usize;
         if self.crowd.len() <= slices * MAX_CLAIMS_PER_SLICE {
@@ -64,7 +77,7 @@ impl Occupancy {
             return;
         }
         let slices = (self.crowd_slices.end - self.crowd_slices.start) as f32;
-        let means = self.crowd.drain().map(|(who, sum)| (who, sum / slices));
+        let means = self.crowd.drain(..).map(|(who, sum)| (who, sum / slices));
         let means: Vec<_> = means.collect();
         self.push(self.crowd_slices.clone(), &means);
     }

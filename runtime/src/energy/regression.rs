@@ -6,7 +6,7 @@ use super::reading::Reading;
 
 /// The noise's correlation from one sample to the next is chosen among these. A high one fits the
 /// changes between samples, which is what survives a board whose power ramps and tails.
-pub(super) const CORRELATIONS: [f64; 4] = [0.0, 0.5, 0.8, 0.95];
+pub(super) const CORRELATIONS: [f64; 5] = [0.0, 0.25, 0.5, 0.8, 0.95];
 /// No sensor is taken to be better than this part of the mean power.
 const MIN_NOISE: f64 = 0.002;
 /// The noise that is assumed until the samples say otherwise, as a part of the mean power,
@@ -19,6 +19,7 @@ const ASSUMED_SAMPLES: f64 = 0.5;
 pub(super) struct Prior {
     pub(super) mean_w: f64,
     pub(super) deviation_w: f64,
+    pub(super) floor_w: f64,
     pub(super) ceiling_w: f64,
 }
 
@@ -42,9 +43,9 @@ impl Prior {
 pub(super) struct Moments {
     pub(super) levels: Matrix,
     /// The same, of the differences between consecutive rows.
-    changes: Matrix,
+    changes: Option<Matrix>,
     rows: usize,
-    prior: Prior,
+    pub(super) prior: Prior,
 }
 
 /// The powers that best explain the readings.
@@ -59,23 +60,24 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    pub(super) fn covariance(&self) -> Matrix {
-        self.factor.inverse(self.noise)
+    pub(super) fn covariance(&self, noise: f64) -> Matrix {
+        self.factor.inverse(noise)
     }
 }
 
 impl Moments {
-    pub(super) fn new(columns: usize, prior: Prior) -> Self {
+    /// Without `correlated`, which doubles the work, the correlation must always be 0.
+    pub(super) fn new(columns: usize, prior: Prior, correlated: bool) -> Self {
         let levels = Matrix::zeros(columns + 1, columns + 1);
         Self {
-            changes: levels.clone(),
+            changes: correlated.then(|| levels.clone()),
             levels,
             rows: 0,
             prior,
         }
     }
 
-    fn columns(&self) -> usize {
+    pub(super) fn columns(&self) -> usize {
         self.levels.rows - 1
     }
 
@@ -84,24 +86,26 @@ impl Moments {
         let centres: Vec<_> = (0..columns)
             .map(|column| self.prior.centre(column))
             .collect();
-        let (mut row, mut change) = (vec![0.0; columns + 1], vec![0.0; columns + 1]);
+        let mut rows = Matrix::zeros(readings.len(), columns + 1);
         for (index, reading) in readings.iter().enumerate() {
-            change.copy_from_slice(&row);
-            row[..columns].copy_from_slice(&shares[index]);
-            row[columns] = reading.watts - dot(&row, &centres);
-            self.levels.add_outer(&row);
-            if index > 0 {
-                super::matrix::add_scaled(&mut change, -1.0, &row);
-                self.changes.add_outer(&change);
-            }
+            let (row, shares) = (&mut rows[index], &shares[index]);
+            row[..columns].copy_from_slice(shares);
+            row[columns] = reading.watts - dot(shares, &centres);
+        }
+        self.levels.add_products(&rows);
+        if let Some(changes) = &mut self.changes {
+            rows.difference();
+            changes.add_products(&rows);
         }
         self.rows += readings.len();
     }
 
     /// The moments of `row − ρ × previous row`, but for the first and last rows.
     fn whitened(&self, correlation: f64) -> Matrix {
+        debug_assert!(self.changes.is_some() || correlation == 0.0);
+        let changes = self.changes.as_ref().unwrap_or(&self.levels);
         self.levels
-            .blend((1.0 - correlation).powi(2), &self.changes, correlation)
+            .blend((1.0 - correlation).powi(2), changes, correlation)
     }
 
     /// The samples that are left to judge the noise by, once each column has taken one.
@@ -114,11 +118,6 @@ impl Moments {
         vec![noise / self.prior.deviation_w.powi(2); self.columns()]
     }
 
-    /// The covariance that the powers would have under this noise.
-    pub(super) fn covariance(&self, correlation: f64, noise: f64) -> Matrix {
-        Cholesky::new(&self.whitened(correlation), &self.ridge(noise)).inverse(noise)
-    }
-
     /// One solution under the assumed noise, which is enough to compare lags.
     pub(super) fn rough_fit(&self, correlation: f64) -> Fit {
         self.solve(correlation, self.prior.variance_of(ASSUMED_NOISE))
@@ -129,7 +128,8 @@ impl Moments {
         self.solve(correlation, self.rough_fit(correlation).noise)
     }
 
-    fn solve(&self, correlation: f64, noise: f64) -> Fit {
+    /// The solution that weighs the prior against noise of this variance.
+    pub(super) fn solve(&self, correlation: f64, noise: f64) -> Fit {
         let columns = self.columns();
         let moments = self.whitened(correlation);
         let (products, squares) = (&moments[columns][..columns], moments[columns][columns]);
@@ -151,20 +151,32 @@ impl Moments {
         }
     }
 
-    /// The fit's powers, solved again with those that are impossible held at their limits, so
-    /// that the columns which were mistaken for them make up the difference.
-    pub(super) fn possible_watts(&self, fit: &Fit) -> Vec<f64> {
+    /// The fit's powers, solved again with two restraints. Columns in `lockstep` are drawn to the
+    /// mean, the harder the less tells them apart, which ends in sharing by time. Impossible powers
+    /// are held at their limits, so that the columns mistaken for them make up the difference.
+    pub(super) fn sound_watts(&self, fit: &Fit, lockstep: &[f64]) -> Vec<f64> {
         const ROUNDS: usize = 4;
         const HOLD: f64 = 1e9;
         let columns = self.columns();
         let possible = |column, watts: f64| match column {
             OVERLAP => watts,
-            _ => watts.clamp(0.0, self.prior.ceiling_w),
+            _ => watts.clamp(self.prior.floor_w, self.prior.ceiling_w),
         };
         let moments = self.whitened(fit.correlation);
         let (mut ridge, mut products) =
             (self.ridge(fit.noise), moments[columns][..columns].to_vec());
         let mut watts = fit.watts.clone();
+        let solve = |ridge: &[f64], products: &[f64]| {
+            let offsets = Cholesky::new(&moments, ridge).solve(products.to_vec());
+            Vec::from_iter((0..columns).map(|column| offsets[column] + self.prior.centre(column)))
+        };
+        if lockstep.iter().any(|&excess| excess > 0.0) {
+            let unit_covariance = fit.covariance(1.0);
+            for (column, excess) in lockstep.iter().enumerate() {
+                ridge[column] += excess / unit_covariance.at(column, column);
+            }
+            watts = solve(&ridge, &products);
+        }
         for _ in 0..ROUNDS {
             let mut settled = true;
             for (column, &watts) in watts.iter().enumerate() {
@@ -178,8 +190,7 @@ impl Moments {
             if settled {
                 break;
             }
-            watts = Cholesky::new(&moments, &ridge).solve(products.clone());
-            (0..columns).for_each(|column| watts[column] += self.prior.centre(column));
+            watts = solve(&ridge, &products);
         }
         (0..columns)
             .map(|column| possible(column, watts[column]))

@@ -11,8 +11,10 @@ const NEIGHBOURS: usize = 20;
 const MIN_STEPS: usize = 6;
 /// The part of the steps that may lie off the line before the sensor counts as irregular.
 const MAX_STRAYS: f64 = 0.15;
+/// As a part of the period.
+const MAX_LATENESS: f64 = 0.08;
 
-/// Moves each stamp by at most its timing error. A counter's joules stay as they are.
+/// Moves each stamp by little more than its timing error. A counter's joules stay as they are.
 pub(super) fn retime(readings: &mut [Reading]) {
     for run in readings.chunk_by_mut(|a, b| a.end == b.start) {
         if run.len() >= MIN_STEPS && run.iter().any(|reading| reading.timing_error > 0.0) {
@@ -40,7 +42,16 @@ fn retime_run(run: &mut [Reading]) {
     let moves: Vec<f64> = (0..run.len())
         .map(|step| offset_of_line(run, &ticks, step))
         .collect();
-    let stray = |&(reading, by): &(&Reading, &f64)| by.abs() > 1.5 * reading.timing_error;
+    // A driver may also hand on polled power a little late, which no timing error shows.
+    let slack = |reading: &Reading| {
+        let late = if reading.is_integral() {
+            0.0
+        } else {
+            MAX_LATENESS * period
+        };
+        1.5 * reading.timing_error + late
+    };
+    let stray = |&(reading, by): &(&Reading, &f64)| by.abs() > slack(reading);
     if run.iter().zip(&moves).filter(stray).count() as f64 > MAX_STRAYS * run.len() as f64 {
         return;
     }
@@ -49,7 +60,7 @@ fn retime_run(run: &mut [Reading]) {
         let next = run.get(step + 1).map_or(f64::INFINITY, Reading::length);
         let reading = &mut run[step];
         // Neither this reading nor the next may shrink to nothing.
-        let limit = reading.timing_error.min(0.4 * reading.length().min(next));
+        let limit = slack(reading).min(0.4 * reading.length().min(next));
         let joules = reading.watts * reading.length();
         (reading.start, reading.end) = (start, reading.end + by.clamp(-limit, limit));
         if reading.is_integral() {

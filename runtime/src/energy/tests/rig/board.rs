@@ -21,7 +21,8 @@ pub(crate) struct Board {
 pub(crate) struct Truth {
     /// At every tick since 0.
     pub(crate) watts: Vec<f64>,
-    /// Of each call. Concurrent calls split the board in proportion to what they ask of it.
+    /// Of each call. Concurrent calls split the idle power equally, and the rest in proportion
+    /// to what they ask for.
     pub(crate) calls: Vec<f64>,
 }
 
@@ -44,16 +45,16 @@ impl Board {
         for call in &program.calls {
             for (time, sign) in [(call.start, 1.0), (call.end, -1.0)] {
                 let change = &mut changes[(time / TICK) as usize];
-                *change = (change.0 + sign, change.1 + sign * call.watts);
+                *change = (change.0 + sign, change.1 + sign * (call.watts - IDLE_W));
             }
         }
         let (mut calls, mut asked_w, mut slow_w, mut tail_w) = (0.0, 0.0, 0.0, 0.0);
         let mut watts = Vec::with_capacity(ticks);
-        // The joules that one watt of demand would have had by each tick.
-        let mut given = vec![0.0];
+        // By each tick: the joules of one watt asked for above idle, and of one call's idle power.
+        let mut given = vec![(0.0, 0.0)];
         for (tick, change) in changes.into_iter().enumerate() {
             (calls, asked_w) = (calls + change.0, asked_w + change.1);
-            let mut load_w: f64 = asked_w - calls * IDLE_W;
+            let mut load_w: f64 = asked_w;
             if self.ramps {
                 slow_w += (load_w - slow_w) * TICK_S / 0.14;
                 tail_w = if calls > 0.0 {
@@ -64,20 +65,21 @@ impl Board {
                 load_w = (0.7 * load_w + 0.3 * slow_w.min(load_w)).max(tail_w);
             }
             watts.push((IDLE_W + load_w).min(self.limit_w));
-            given.push(
+            let (per_watt, per_call) = given[tick];
+            given.push(if calls > 0.0 {
+                let granted = (watts[tick] - IDLE_W) / f64::max(asked_w, 1e-6);
+                (
+                    per_watt + granted * TICK_S,
+                    per_call + IDLE_W / calls * TICK_S,
+                )
+            } else {
                 given[tick]
-                    + if calls > 0.0 {
-                        watts[tick] * TICK_S / asked_w
-                    } else {
-                        0.0
-                    },
-            );
+            });
         }
-        let at = |time: Nanos| given[(time / TICK) as usize];
-        let calls = program
-            .calls
-            .iter()
-            .map(|call| call.watts * (at(call.end) - at(call.start)));
+        let calls = program.calls.iter().map(|call| {
+            let [start, end] = [call.start, call.end].map(|time| given[(time / TICK) as usize]);
+            (call.watts - IDLE_W) * (end.0 - start.0) + (end.1 - start.1)
+        });
         Truth {
             watts,
             calls: calls.collect(),

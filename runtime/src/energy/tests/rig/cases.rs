@@ -8,6 +8,7 @@ use super::attribute;
 use super::board::Board;
 use super::program::{Program, WATTS, uniform};
 use super::sensor::Sensor;
+use crate::clock::{MS, Nanos};
 use crate::energy::{Claimant, Method, NodeEnergy};
 
 const SECONDS: f64 = 10.0;
@@ -65,8 +66,24 @@ pub(crate) const ZIPF: Case = case("200 functions, Zipf frequencies, 60 s", |rng
 pub(crate) const CYCLE: Case = case("a fixed cycle of 3, 5 and 2 ms", |rng| cycle(rng, 0.0));
 pub(crate) const BROKEN_CYCLE: Case = case("that cycle, with 30 ms repeats", |rng| cycle(rng, 0.1));
 
-/// The sensors of boards with no ring.
-pub(crate) const OTHER_SENSORS: [(&str, Sensor); 7] = [
+/// Each standard case, and the widest that its intervals may be, in percent; `None` if it must
+/// be flagged.
+pub(crate) const STANDARD: [(Case, Option<f64>); 11] = [
+    (LONG, Some(2.4)),
+    (BRIEF, Some(2.8)),
+    (VARYING, Some(9.0)),
+    (RAMPING, Some(20.0)),
+    (ADDING, Some(30.0)),
+    (CAPPED, Some(34.0)),
+    (COUNTER, Some(3.6)),
+    (ROUGH_COUNTER, Some(9.0)),
+    (ZIPF, Some(22.0)),
+    (CYCLE, None),
+    (BROKEN_CYCLE, Some(3.7)),
+];
+
+/// Every sensor but the usual ring.
+pub(crate) const OTHER_SENSORS: [(&str, Sensor); 9] = [
     ("counter", Sensor::counter(5.0)),
     ("polled, 10 ms of every 20", Sensor::polled(20.0, 10.0, 5.0)),
     (
@@ -82,11 +99,36 @@ pub(crate) const OTHER_SENSORS: [(&str, Sensor); 7] = [
             ..Sensor::polled(15.0, 0.0, 5.0)
         },
     ),
+    (
+        "polled, 25 ms, up to 80 ms stale",
+        Sensor {
+            staleness: 80.0,
+            ..Sensor::polled(101.0, 25.0, 0.0)
+        },
+    ),
+    (
+        "ring, 0.84 s lag",
+        Sensor {
+            tau: 840.0,
+            ..Sensor::RING
+        },
+    ),
     ("RAPL", Sensor::RAPL),
 ];
 
 pub(crate) fn shuffle(rng: &mut Rng, ms: Range<f64>) -> Program {
     Program::new(3).shuffle(rng, &ms, SECONDS)
+}
+
+/// Every round calls each function once, in random order, so that the mix hardly varies.
+pub(crate) fn rounds(rng: &mut Rng, ms: Range<f64>, seconds: f64) -> Program {
+    let mut order = [0, 1, 2];
+    Program::new(3).until(seconds, |program| {
+        rng.shuffle(&mut order);
+        for function in order {
+            program.call(function + 1, uniform(rng, &ms), WATTS[function]);
+        }
+    })
 }
 
 fn varying(rng: &mut Rng) -> Program {
@@ -129,17 +171,17 @@ pub(crate) fn zipf(rng: &mut Rng, seconds: f64) -> Program {
 
 /// Calls in lockstep. `repeats` is the extra run time that goes into repeating one call at a time.
 fn cycle(rng: &mut Rng, repeats: f64) -> Program {
-    const MS: [f64; 3] = [3.0, 5.0, 2.0];
+    const CYCLE_MS: [f64; 3] = [3.0, 5.0, 2.0];
     const REPEAT_MS: f64 = 30.0;
     Program::new(3).until(SECONDS * (1.0 + repeats), |program| {
-        for (function, ms) in MS.into_iter().enumerate() {
+        for (function, ms) in CYCLE_MS.into_iter().enumerate() {
             let repeated = rng.f64() < repeats * (10.0 / 3.0) / REPEAT_MS;
             let ms = if repeated {
                 REPEAT_MS
             } else {
                 ms * uniform(rng, &(0.95..1.05))
             };
-            program.claim(Claimant::Node(function as u32 + 1), ms, WATTS[function]);
+            program.call(function + 1, ms, WATTS[function]);
         }
     })
 }
@@ -148,6 +190,8 @@ fn cycle(rng: &mut Rng, repeats: f64) -> Program {
 pub(crate) struct Outcome {
     pub(crate) figure: NodeEnergy,
     pub(crate) true_j: f64,
+    /// Its own calls' time.
+    pub(crate) time: Nanos,
 }
 
 impl Outcome {
@@ -176,7 +220,7 @@ pub(crate) struct Score {
     pub(crate) worst_error: f64,
     /// The intervals that hold the truth.
     pub(crate) held: f64,
-    /// The widest half-width, in the median seed.
+    /// The widest half-width of any seed.
     pub(crate) widest: f64,
     /// The figures that are `time_share`.
     pub(crate) flagged: f64,
@@ -190,27 +234,30 @@ impl Case {
         let samples = self.sensor.read(&truth, rng);
         let attribution = attribute(&program, &samples, self.board.hardware());
         let figures = attribution.expect("the sensor gives samples").nodes;
-        let outcome = |(figure, true_j): (Option<_>, _)| {
-            Some(Outcome {
-                figure: figure?,
-                true_j,
+        let mut times = vec![0; figures.len()];
+        for call in &program.calls {
+            if let Claimant::Node(node) = call.claimant {
+                times[node as usize] += call.end - call.start;
+            }
+        }
+        let nodes = figures.into_iter().zip(truth.nodes(&program)).zip(times);
+        nodes
+            .filter_map(|((figure, true_j), time)| {
+                Some(Outcome {
+                    figure: figure?,
+                    true_j,
+                    time,
+                })
             })
-        };
-        figures
-            .into_iter()
-            .zip(truth.nodes(&program))
-            .filter_map(outcome)
             .collect()
     }
 
-    /// Of more than three functions, errors and widths are of those that are not flagged.
+    /// Errors and widths are of the functions that ran for 200 ms or more; the rest is of all.
     pub(crate) fn score(&self, seeds: Range<u64>) -> Score {
         let runs: Vec<_> = seeds.map(|seed| self.run(seed)).collect();
         let worst = |of: fn(&Outcome) -> f64| {
             let worst = runs.iter().map(|run| {
-                let counted = run
-                    .iter()
-                    .filter(|outcome| run.len() <= 3 || !outcome.is_flagged());
+                let counted = run.iter().filter(|outcome| outcome.time >= 200 * MS);
                 100.0 * counted.map(of).fold(0.0, f64::max)
             });
             let mut worst: Vec<_> = worst.collect();
@@ -226,7 +273,7 @@ impl Case {
             median_error: errors[runs.len() / 2],
             worst_error: errors[runs.len() - 1],
             held: percent(Outcome::holds),
-            widest: worst(Outcome::half_width)[runs.len() / 2],
+            widest: worst(Outcome::half_width)[runs.len() - 1],
             flagged: percent(Outcome::is_flagged),
         }
     }

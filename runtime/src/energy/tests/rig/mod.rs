@@ -4,7 +4,9 @@
 pub(crate) mod board;
 pub(crate) mod cases;
 pub(crate) mod program;
+pub(crate) mod recording;
 pub(crate) mod sensor;
+pub(crate) mod server;
 
 use crate::clock::{MS, Nanos, SLICE};
 use crate::energy::{Attribution, Hardware, Ledger};

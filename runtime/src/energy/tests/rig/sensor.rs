@@ -17,6 +17,8 @@ pub(crate) struct Sensor {
     pub(crate) source: Source,
     pub(crate) period: f64,
     pub(crate) delay: f64,
+    /// Each value is up to this much later still, at random.
+    pub(crate) staleness: f64,
     pub(crate) tau: f64,
     /// 0 for a glance. A counter's window is its period.
     pub(crate) window: f64,
@@ -28,6 +30,7 @@ impl Sensor {
         source: Source::Ring,
         period: 20.0,
         delay: 3.0,
+        staleness: 0.0,
         tau: 12.0,
         window: 0.0,
         timing_error: 0.0,
@@ -44,6 +47,7 @@ impl Sensor {
             source: Source::Counter,
             period: 100.6,
             delay: 8.0,
+            staleness: 0.0,
             tau: 0.0,
             window: 0.0,
             timing_error,
@@ -55,6 +59,7 @@ impl Sensor {
             source: Source::Polled,
             period,
             delay,
+            staleness: 0.0,
             tau: 0.0,
             window,
             timing_error: 2.5,
@@ -95,7 +100,10 @@ impl Sensor {
                 Source::Counter | Source::Continuous => {
                     mean(before, time) * (time - before) / (stamp - start)
                 }
-                _ => mean(time - self.window, time) + NOISE_W * normal(rng),
+                _ => {
+                    let seen = time - self.staleness * rng.f64();
+                    mean(seen - self.window, seen) + NOISE_W * normal(rng)
+                }
             };
             let (start, end, timing_error) = (nanos(start), nanos(stamp), nanos(self.timing_error));
             samples.push(PowerSample {
