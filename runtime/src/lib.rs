@@ -45,7 +45,14 @@ pub use sensor::{Reading, Sensor};
 pub use stopwatch::{Lap, PowerReading, Stopwatch};
 pub use unit::Unit;
 #[doc(hidden)]
-pub use {sensor::survey as __survey, writers::text as __text};
+pub use writers::text as __text;
+
+/// What the `jouletrace` command needs besides text. It may change in any release.
+#[doc(hidden)]
+pub mod __cli {
+    pub use crate::file::Destination;
+    pub use crate::sensor::survey::{Finding, Readings, survey};
+}
 
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]

@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
+use super::MAX_BYTES;
+use super::capped::Capped;
 use crate::error::Error;
 
+/// The place of one file.
 #[derive(Debug)]
-pub(crate) struct Destination {
+pub struct Destination {
     /// As the user gave it.
     pub(crate) shown: PathBuf,
     /// Absolute, since the program may change its directory; and past any link, which must survive.
@@ -20,7 +23,8 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    pub(crate) fn new(shown: &Path) -> Self {
+    /// Fixes the place now, whatever becomes of the working directory.
+    pub fn new(shown: &Path) -> Self {
         let absolute = std::path::absolute(shown).unwrap_or_else(|_| shown.to_owned());
         // These may lead to a plain file, into which the shell sends the program's own output.
         let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
@@ -41,7 +45,7 @@ impl Destination {
     }
 
     /// Tries what `write` will do, and leaves any earlier file as it is.
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub fn check(&self) -> Result<(), Error> {
         if self.is_stream {
             return Ok(());
         }
@@ -51,7 +55,7 @@ impl Destination {
     }
 
     /// A reader sees the earlier file or the new one, never a part.
-    pub(crate) fn write(&self, value: &impl Serialize) -> Result<(), Error> {
+    pub fn write(&self, value: &impl Serialize) -> Result<(), Error> {
         let written = match self.is_stream {
             true => File::options()
                 .append(true)
@@ -108,7 +112,7 @@ impl Destination {
 }
 
 fn write_json(file: &File, value: &impl Serialize) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, file);
+    let mut out = BufWriter::with_capacity(1 << 16, Capped::new(file, MAX_BYTES));
     super::json::write(value, &mut out)?;
     out.flush()
 }

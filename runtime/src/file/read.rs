@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
+use super::{MAX_BYTES, too_large};
 use crate::error::Error;
 
-/// Several times the largest report that the recorder's limits allow by default.
-const MAX_BYTES: u64 = 4 << 30;
+/// Enough of a file's start to see that it is no JSON, before gigabytes of it are read.
+const GLANCE_BYTES: u64 = 4096;
 
 /// A node nests two levels of JSON, and a tree is at most 129 nodes deep.
 const MAX_NESTING: usize = 300;
@@ -33,7 +34,7 @@ pub(crate) struct Format {
 
 impl Format {
     pub(crate) fn load<T: DeserializeOwned>(&self, path: &Path) -> Result<T, Error> {
-        read(path)
+        self.read(path)
             .and_then(|bytes| self.parse(text(&bytes)?))
             .map_err(|reason| Error::Read {
                 path: path.to_owned(),
@@ -41,9 +42,46 @@ impl Format {
             })
     }
 
+    fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
+        let file = File::open(path).map_err(|e| e.to_string())?;
+        let mut bytes = Vec::new();
+        let read = |most, bytes: &mut _| {
+            (&file)
+                .take(most)
+                .read_to_end(bytes)
+                .map_err(|e| e.to_string())
+        };
+        read(GLANCE_BYTES, &mut bytes)?;
+        self.glance(&bytes)?;
+        if file.metadata().is_ok_and(|meta| meta.len() > MAX_BYTES) {
+            return Err(too_large());
+        }
+        // A pipe has no length to check beforehand.
+        read(MAX_BYTES, &mut bytes)?;
+        if bytes.len() as u64 > MAX_BYTES {
+            Err(too_large())
+        } else {
+            Ok(bytes)
+        }
+    }
+
+    fn glance(&self, start: &[u8]) -> Result<(), String> {
+        match without_bom(start).trim_ascii_start() {
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] => {
+                Err("it is in UTF-16; save it as UTF-8".to_owned())
+            }
+            [0x1F, 0x8B, ..] => Err("it is compressed; unpack it with gunzip".to_owned()),
+            [] | [b'{', ..] => Ok(()),
+            _ => Err(format!(
+                "it is not a jouletrace {}: it does not begin with `{{`",
+                self.noun
+            )),
+        }
+    }
+
     fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, String> {
         let Self { name, noun, .. } = *self;
-        let header: Header = self.decode(json)?;
+        let header: Header = self.decode(json, &format!("it is not a jouletrace {noun}"))?;
         match (header.format, header.version) {
             (None, _) => Err(format!("it is not a jouletrace {noun}: it has no `format`")),
             (Some(other), _) if other != name => {
@@ -53,47 +91,30 @@ impl Format {
                 "it has format version {version}, and this jouletrace reads up to {}; upgrade jouletrace",
                 self.version
             )),
-            _ => self.decode(json),
+            _ => self.decode(json, "it is damaged"),
         }
     }
 
-    fn decode<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, String> {
+    /// `misfit` is said of valid JSON that is no `T`.
+    fn decode<T: DeserializeOwned>(&self, json: &[u8], misfit: &str) -> Result<T, String> {
         let mut json = serde_json::Deserializer::from_slice(json);
         json.disable_recursion_limit();
         let value = T::deserialize(&mut json).and_then(|value| json.end().map(|()| value));
         value.map_err(|e| match e.classify() {
             Category::Eof => format!("it is cut short ({e})"),
-            Category::Data => format!("it is not a jouletrace {} ({e})", self.noun),
+            Category::Data => format!("{misfit} ({e})"),
             _ => format!("it is not valid JSON ({e})"),
         })
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let too_large = || format!("it is larger than {} GiB", MAX_BYTES >> 30);
-    let file = File::open(path).map_err(|e| e.to_string())?;
-    if file.metadata().is_ok_and(|meta| meta.len() > MAX_BYTES) {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    // A pipe has no length to check beforehand.
-    let length = file
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|e| e.to_string())?;
-    if length as u64 > MAX_BYTES {
-        Err(too_large())
-    } else {
-        Ok(bytes)
-    }
+fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)
 }
 
 /// The JSON in a file's bytes, if it is safe to parse.
 fn text(bytes: &[u8]) -> Result<&[u8], String> {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
-        return Err("it is in UTF-16; save it as UTF-8".to_owned());
-    }
+    let bytes = without_bom(bytes);
     if bytes.trim_ascii().is_empty() {
         return Err("it is empty".to_owned());
     }

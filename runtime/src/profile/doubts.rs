@@ -135,7 +135,7 @@ impl Parts {
             Ending::Exit if gap > 0 => Some(Warning::new(
                 "unsampled_tail",
                 format_args!(
-                    "the process exited with the profile alive, so {ms} ms have no sample from {id} and their energy is estimated. Drop the profile before exiting to measure them."
+                    "the process exited with the profile alive, so {ms} ms have no sample from {id} and their energy is estimated. To measure them, hold a `Profile` and drop it before exiting."
                 ),
             )),
             _ if gap > NOTABLE_GAP => Some(Warning::new(

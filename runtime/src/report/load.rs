@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{FORMAT, Report, VERSION};
+use super::{FORMAT, Measurement, Node, Report, VERSION};
 use crate::error::Error;
 use crate::file::Format;
 
@@ -14,13 +14,48 @@ impl Report {
     /// # Errors
     ///
     /// [`Error::Read`] names the cause if the file is missing, empty, cut short, not a report,
-    /// over 4 GiB, or of a newer format version.
+    /// damaged, over 16 GiB, or of a newer format version.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let format = Format {
             name: FORMAT,
             version: VERSION,
             noun: "report",
         };
-        format.load(path.as_ref())
+        let report: Self = format.load(path.as_ref())?;
+        let fault = report.nodes().find_map(fault);
+        fault.map_or(Ok(report), |fault| {
+            Err(Error::Read {
+                path: path.as_ref().to_owned(),
+                reason: format!("it is damaged ({fault})"),
+            })
+        })
     }
+}
+
+/// What the types let through, and would show as a figure that is silently missing.
+fn fault(node: &Node) -> Option<String> {
+    let per_run = node.precise.iter().flat_map(|figure| &figure.measurements);
+    node.measurements
+        .iter()
+        .chain(per_run)
+        .find_map(|measurement| match measurement {
+            Measurement::Time(time) | Measurement::GpuTime(time) if time.unit_nanos().is_none() => {
+                Some(format!(
+                    "a time of {} has the unit `{}`, not ns, us, ms or s",
+                    node.title(),
+                    time.unit
+                ))
+            }
+            // Not `count`: one whose sum overflowed is written with a null.
+            Measurement::Recorded(other)
+                if ["time", "gpu_time", "energy"].contains(&&*other.name) =>
+            {
+                Some(format!(
+                    "the `{}` of {} has a value of the wrong kind",
+                    other.name,
+                    node.title()
+                ))
+            }
+            _ => None,
+        })
 }

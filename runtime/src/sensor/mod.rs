@@ -18,7 +18,7 @@ mod running_total;
 mod sample;
 mod selection;
 mod subscription;
-pub mod survey;
+pub(crate) mod survey;
 #[cfg(test)]
 mod tests;
 

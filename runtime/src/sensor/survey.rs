@@ -1,4 +1,4 @@
-//! A short look at every meter, for `jouletrace doctor`. It may change in any release.
+//! A short look at every meter, for `jouletrace doctor`.
 
 use std::time::Duration;
 

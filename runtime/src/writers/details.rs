@@ -6,7 +6,7 @@ use crate::report::{Measurement, Node, PreciseFigure};
 use crate::unit::Unit;
 
 /// What has no column.
-pub(super) fn details(node: &Node, unit: Option<Unit>) -> impl Iterator<Item = String> {
+pub fn details(node: &Node, unit: Option<Unit>) -> impl Iterator<Item = String> {
     let states = [(node.in_flight, "still running"), (node.panics, "panicked")];
     let states = states
         .into_iter()

@@ -1,6 +1,6 @@
 //! Figures and names as people read them.
 
-use crate::report::{Energy, EnergyMethod};
+use crate::report::{Energy, EnergyMethod, Timing};
 use crate::unit::Unit;
 
 /// Three significant digits.
@@ -43,6 +43,23 @@ pub fn seconds(value: f64) -> String {
     } else {
         format!("{} s", digits(value))
     }
+}
+
+/// One of a timing's figures, in seconds.
+pub fn in_seconds(time: &Timing, figure: Option<f64>) -> Option<f64> {
+    in_unit(time, figure, Unit::S)
+}
+
+/// One of a timing's figures in another unit. In its own, it keeps every digit.
+pub fn in_unit(time: &Timing, figure: Option<f64>, unit: Unit) -> Option<f64> {
+    let (from, to) = (time.unit_nanos()?, unit.nanos()?);
+    figure.map(|figure| {
+        if from >= to {
+            figure * (from / to)
+        } else {
+            figure / (to / from)
+        }
+    })
 }
 
 /// In the given unit, or else in the one that suits it.

@@ -9,10 +9,12 @@ mod tree;
 
 /// What the `jouletrace` command shares with the runtime. It may change in any release.
 pub mod text {
+    pub use super::details::details;
     pub use super::figure::{
-        digits, duration, interval, method, printable, scaled, seconds, shortened, whole,
+        digits, duration, in_seconds, in_unit, interval, method, printable, scaled, seconds,
+        shortened, whole,
     };
     pub use super::summary::{headline, notes};
     pub use super::table::{Line, paragraph, table};
-    pub use super::tree::{View, in_seconds, tree};
+    pub use super::tree::{View, tree};
 }

@@ -1,7 +1,7 @@
 //! The call tree as a table for a terminal.
 
 use super::details::details;
-use super::figure::{duration, interval, method, printable, scaled, shortened, whole};
+use super::figure::{duration, in_seconds, interval, method, printable, scaled, shortened, whole};
 use super::table::{Line, table};
 use crate::report::{Energy, Measurement, Node, Report, Timing};
 use crate::unit::Unit;
@@ -188,9 +188,4 @@ impl Tree {
             method(energy).to_owned(),
         ]
     }
-}
-
-/// One of a timing's figures, in seconds.
-pub fn in_seconds(time: &Timing, figure: Option<f64>) -> Option<f64> {
-    Some(figure? * time.unit_nanos()? / 1e9)
 }
