@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use jouletrace::Report;
-use walkdir::WalkDir;
+use jouletrace::{Model, Report};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::progress;
 
@@ -15,13 +15,22 @@ pub(crate) struct Loaded {
     pub(crate) report: Report,
 }
 
-/// The file itself, or every `*.json` below a folder, in order of name.
+/// What a file may hold.
+#[derive(Debug)]
+pub(crate) enum Document {
+    Report(Report),
+    Model(Model),
+}
+
+/// The file itself, or every `*.json` below a folder that is not hidden, in order of name.
 pub(crate) fn files(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let mut found = Vec::new();
-    for entry in WalkDir::new(path).sort_by_file_name() {
+    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
         let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
         if entry.path().extension().is_some_and(|end| end == "json") && entry.path().is_file() {
             found.push(entry.into_path());
@@ -31,9 +40,20 @@ pub(crate) fn files(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// Whether the file is named as the harness names its models.
-pub(crate) fn is_named_as_model(path: &Path) -> bool {
-    path.to_string_lossy().ends_with(".model.json")
+pub(crate) fn all_files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let found: anyhow::Result<Vec<_>> = paths.iter().map(|path| files(path)).collect();
+    Ok(found?.concat())
+}
+
+/// A report is tried first, so that a large one is read only once.
+pub(crate) fn document(path: &Path) -> anyhow::Result<Document> {
+    match report(path) {
+        // A pipe cannot be read again.
+        Err(_) if path.is_file() && Model::is_model_file(path) => {
+            Ok(Document::Model(Model::load(path)?))
+        }
+        other => other.map(Document::Report),
+    }
 }
 
 pub(crate) fn report(path: &Path) -> anyhow::Result<Report> {
@@ -43,9 +63,18 @@ pub(crate) fn report(path: &Path) -> anyhow::Result<Report> {
 
 /// The report in a file, or all those below a folder, whose models are passed over.
 pub(crate) fn reports(path: &Path) -> anyhow::Result<Vec<Loaded>> {
-    let mut files = files(path)?;
-    files.retain(|file| file == path || !is_named_as_model(file));
-    ensure!(!files.is_empty(), "{} holds no report", path.display());
-    let load = |path: PathBuf| report(&path).map(|report| Loaded { path, report });
-    files.into_iter().map(load).collect()
+    if !path.is_dir() {
+        return Ok(vec![Loaded {
+            path: path.to_owned(),
+            report: report(path)?,
+        }]);
+    }
+    let mut loaded = Vec::new();
+    for path in files(path)? {
+        if let Document::Report(report) = document(&path)? {
+            loaded.push(Loaded { path, report });
+        }
+    }
+    ensure!(!loaded.is_empty(), "{} holds no report", path.display());
+    Ok(loaded)
 }

@@ -3,11 +3,13 @@
 mod commands;
 mod escape;
 mod input;
+mod nodes;
 mod outcome;
 mod output;
 mod profiled;
 mod program;
 mod progress;
+mod terminal;
 
 use std::process::ExitCode;
 

@@ -1,6 +1,11 @@
 //! The subcommands. Each module has its `Args` and a `run`.
 
+mod check;
 mod completions;
+mod doctor;
+mod export;
+mod report;
+mod run;
 
 use clap::Subcommand;
 
@@ -8,12 +13,22 @@ use crate::outcome::Outcome;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    Report(report::Args),
+    Run(run::Args),
+    Export(export::Args),
+    Check(check::Args),
+    Doctor(doctor::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub(crate) fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Report(args) => report::run(&args),
+            Self::Run(args) => run::run(&args),
+            Self::Export(args) => export::run(&args),
+            Self::Check(args) => check::run(&args),
+            Self::Doctor(args) => doctor::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -1,0 +1,140 @@
+//! `jouletrace check`.
+
+use std::path::{Path, PathBuf};
+
+use jouletrace::__text::{printable, whole};
+use jouletrace::Report;
+use jouletrace::report::Verdict;
+
+use crate::input::{self, Document};
+use crate::outcome::Outcome;
+use crate::output::{self, BAD, DOUBTFUL, GOOD, paint};
+use crate::terminal::INCOMPLETE;
+
+const EXAMPLES: &str = "\
+Examples:
+  jouletrace check profile.json
+  jouletrace check target/jouletrace --require-meter gpu0
+  jouletrace check target/jouletrace --strict
+
+Exit status: 1 if a budget is broken or a required meter gave no reading.";
+
+/// Enforce the budgets in reports
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Reports, or folders of them
+    #[arg(required = true, value_name = "FILE|DIR")]
+    paths: Vec<PathBuf>,
+    /// Fail unless this meter worked in every report; may be repeated
+    #[arg(
+        long,
+        value_name = "ID",
+        value_delimiter = ',',
+        env = "JOULETRACE_REQUIRE_METER"
+    )]
+    require_meter: Vec<String>,
+    /// Also fail if a budget is unchecked, a report is incomplete, or there is no budget at all
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    reports: u64,
+    ok: u64,
+    broken: u64,
+    unchecked: u64,
+    missing_meters: u64,
+    incomplete: u64,
+    lines: Vec<String>,
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let required = args.require_meter.iter().map(|id| id.trim());
+    let required: Vec<_> = required.filter(|id| !id.is_empty()).collect();
+    let mut tally = Tally::default();
+    for file in input::all_files(&args.paths)? {
+        if let Document::Report(report) = input::document(&file)? {
+            tally.add(&file, &report, &required);
+        }
+    }
+    anyhow::ensure!(
+        tally.reports > 0,
+        "there are only models in {}, and they have no budgets",
+        args.paths[0].display()
+    );
+    let budgets = tally.ok + tally.broken + tally.unchecked;
+    let is_doubtful = tally.unchecked + tally.incomplete > 0 || budgets == 0;
+    let fails = tally.broken + tally.missing_meters > 0 || (args.strict && is_doubtful);
+    tally.lines.push(tally.summary(fails));
+    output::print(tally.lines.join("\n"))?;
+    Ok(if fails {
+        Outcome::Failure
+    } else {
+        Outcome::Success
+    })
+}
+
+impl Tally {
+    fn add(&mut self, file: &Path, report: &Report, required: &[&str]) {
+        self.reports += 1;
+        let mut say = |style, word: &str, text: String| {
+            let text = printable(&format!("{}: {text}", file.display()));
+            self.lines.push(format!(
+                "{} {text}",
+                paint(style, format_args!("{word:10}"))
+            ));
+        };
+        for error in required
+            .iter()
+            .filter_map(|id| report.require_meter(id).err())
+        {
+            self.missing_meters += 1;
+            say(BAD, "missing", error.to_string());
+        }
+        if !report.complete {
+            self.incomplete += 1;
+            say(DOUBTFUL, "incomplete", INCOMPLETE.to_owned());
+        }
+        for (node, budget) in report.budgets() {
+            let (count, style) = match budget.verdict {
+                Verdict::Ok => (&mut self.ok, GOOD),
+                Verdict::Broken => (&mut self.broken, BAD),
+                _ => (&mut self.unchecked, DOUBTFUL),
+            };
+            *count += 1;
+            let text = format!("{} ({}:{}): {budget}", node.title(), node.file, node.line);
+            say(style, &budget.verdict.to_string(), text);
+        }
+    }
+
+    fn summary(&self, fails: bool) -> String {
+        let word = if fails {
+            paint(BAD, "failed")
+        } else {
+            paint(GOOD, "passed")
+        };
+        let budgets = match [self.ok, self.broken, self.unchecked] {
+            [0, 0, 0] => "no budgets".to_owned(),
+            [ok, broken, unchecked] => {
+                format!(
+                    "{} ok, {} broken, {} unchecked",
+                    whole(ok),
+                    whole(broken),
+                    whole(unchecked)
+                )
+            }
+        };
+        let meters = if self.missing_meters > 0 {
+            "; a required meter is missing"
+        } else {
+            ""
+        };
+        let plural = if self.reports == 1 { "" } else { "s" };
+        format!(
+            "{word}: {budgets} in {} report{plural}{meters}",
+            whole(self.reports)
+        )
+    }
+}

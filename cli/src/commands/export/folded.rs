@@ -1,0 +1,58 @@
+//! Folded stacks: a call path and its self time or energy to a line.
+
+use std::io::{self, Write};
+
+use jouletrace::__text::{in_seconds, printable};
+use jouletrace::report::Node;
+
+use super::Source;
+use crate::nodes::walk;
+
+pub(super) fn write(source: &Source, out: &mut dyn Write) -> io::Result<()> {
+    let mut frames = Vec::from_iter(source.name.as_deref().map(frame));
+    let base = frames.len();
+    let mut line = |depth: usize, name: &str, value: Option<f64>| {
+        frames.truncate(base + depth);
+        frames.push(frame(name));
+        match value.map(|value| (value * 1e6).round() as u64) {
+            Some(micros @ 1..) => writeln!(out, "{} {micros}", frames.join(";")),
+            _ => Ok(()),
+        }
+    };
+    walk(source.report, |callers, node| {
+        line(callers.len(), &node.title(), own(node, source.meter))
+    })?;
+    // With these, the lines add up to the meter's total.
+    if let Some(meter) = source.meter.and_then(|id| source.report.meter(id)) {
+        line(0, "(outside any call)", meter.outside_j)?;
+        line(0, "(precise repeats)", meter.repeats_j)?;
+    }
+    Ok(())
+}
+
+/// In joules on the meter, or else in seconds.
+fn own(node: &Node, meter: Option<&str>) -> Option<f64> {
+    match meter {
+        Some(meter) => node.energy(meter)?.self_value,
+        None => node
+            .time()
+            .and_then(|time| in_seconds(time, time.self_value)),
+    }
+}
+
+/// The format has no escapes, so what it would read as syntax becomes a character that looks the same.
+fn frame(name: &str) -> String {
+    let name = printable(name).trim().replace(';', "\u{ff1b}");
+    let name = match name.strip_prefix('#') {
+        Some(comment) => format!("\u{ff03}{comment}"),
+        None if name.is_empty() => "(unnamed)".to_owned(),
+        None => name,
+    };
+    // A number before the count would make the line one of a differential graph.
+    match name.rsplit_once(' ') {
+        Some((start, last)) if last.chars().all(|c| c.is_ascii_digit() || c == '.') => {
+            format!("{start}\u{a0}{last}")
+        }
+        _ => name,
+    }
+}

@@ -1,0 +1,94 @@
+//! The tree as a table in GitHub's Markdown, with the report's notes.
+
+use std::io::{self, Write};
+
+use jouletrace::__text::{
+    details, duration, headline, in_seconds, interval, method, notes, scaled, whole,
+};
+use jouletrace::report::{Energy, Node, Timing};
+use jouletrace::{Report, Unit};
+
+use super::{Source, gaps};
+use crate::escape::{markdown, markdown_code};
+use crate::nodes::{energies, walk};
+
+pub(super) fn write(sources: &[Source], unit: Option<Unit>, out: &mut dyn Write) -> io::Result<()> {
+    for (index, Source { report, name, .. }) in sources.iter().enumerate() {
+        let gap = if index > 0 { "\n" } else { "" };
+        let command = report.process.command.join(" ");
+        let title = markdown(name.as_ref().unwrap_or(&command));
+        writeln!(out, "{gap}### {title}\n\n{}", headline(report))?;
+        if !report.roots.is_empty() {
+            table(report, unit, out)?;
+        }
+        let notes = [notes(report, usize::MAX), gaps(report, false)].concat();
+        for (index, note) in notes.iter().enumerate() {
+            let gap = if index == 0 { "\n" } else { "" };
+            writeln!(out, "{gap}- {}", markdown(note))?;
+        }
+    }
+    Ok(())
+}
+
+fn table(report: &Report, unit: Option<Unit>, out: &mut dyn Write) -> io::Result<()> {
+    let has_gpu_time = report.nodes().any(|node| node.gpu_time().is_some());
+    let has_details = report
+        .nodes()
+        .any(|node| details(node, unit).next().is_some());
+    let mut meters = Vec::new();
+    for energy in report.nodes().flat_map(|node| energies(&node.measurements)) {
+        if !meters.contains(&&energy.meter) {
+            meters.push(&energy.meter);
+        }
+    }
+    let mut headings = ["function", "calls", "time", "self", "mean"]
+        .map(String::from)
+        .to_vec();
+    headings.extend(has_gpu_time.then(|| "on device".to_owned()));
+    headings.extend(
+        meters
+            .iter()
+            .map(|id| markdown(id.as_deref().unwrap_or("energy"))),
+    );
+    let rule = format!(
+        "| --- |{}{}",
+        " ---: |".repeat(headings.len() - 1),
+        if has_details { " --- |" } else { "" }
+    );
+    headings.extend(has_details.then(|| "details".to_owned()));
+    writeln!(out, "\n| {} |\n{rule}", headings.join(" | "))?;
+
+    walk(report, |callers, node| {
+        let cell = |time: Option<&Timing>, pick: fn(&Timing) -> Option<f64>| {
+            time.map(|time| duration(in_seconds(time, pick(time)), unit))
+                .unwrap_or_default()
+        };
+        let mut cells = vec![
+            "&emsp;".repeat(callers.len()) + &markdown_code(&node.title()),
+            whole(node.calls),
+            cell(node.time(), |time| time.value),
+            cell(node.time(), |time| time.self_value),
+            cell(node.time(), |time| time.mean),
+        ];
+        cells.extend(has_gpu_time.then(|| cell(node.gpu_time(), |time| time.value)));
+        cells.extend(
+            meters
+                .iter()
+                .map(|&meter| energy_cell(node, meter.as_deref())),
+        );
+        cells.extend(
+            has_details.then(|| markdown(&details(node, unit).collect::<Vec<_>>().join("; "))),
+        );
+        writeln!(out, "| {} |", cells.join(" | "))
+    })
+}
+
+fn energy_cell(node: &Node, meter: Option<&str>) -> String {
+    let shown = |energy: &Energy| {
+        let doubt = format!("{} {}", interval(energy), method(energy));
+        let figure = |joules| format!("{} ({})", scaled(joules, "J"), doubt.trim());
+        energy.value.map_or("n/a".to_owned(), figure)
+    };
+    let energy = energies(&node.measurements).find(|energy| energy.meter.as_deref() == meter);
+    energy.map(shown).unwrap_or_default()
+}

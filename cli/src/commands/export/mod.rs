@@ -1,0 +1,179 @@
+//! `jouletrace export`: one module to a format.
+
+mod armnn;
+mod benchmarks;
+mod chrome;
+mod csv;
+mod folded;
+mod lanes;
+mod markdown;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use clap::ValueEnum;
+use jouletrace::__text::whole;
+use jouletrace::Report;
+use jouletrace::report::Node;
+
+use crate::input::{self, Loaded};
+use crate::nodes::{self, TimeUnit};
+use crate::outcome::Outcome;
+use crate::terminal::INCOMPLETE;
+use crate::{output, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  jouletrace export profile.json --format chrome -o trace.json       open in ui.perfetto.dev
+  jouletrace export profile.json --format folded | inferno-flamegraph > time.svg
+  jouletrace export profile.json --format folded --energy | inferno-flamegraph > energy.svg
+  jouletrace export profile.json --format markdown >> \"$GITHUB_STEP_SUMMARY\"
+  jouletrace export target/jouletrace --format bencher -o results.json";
+
+/// Write a report in another tool's format
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A report; or a folder of them, for all formats but chrome and armnn
+    #[arg(value_name = "FILE|DIR")]
+    path: PathBuf,
+    /// The format to write
+    #[arg(short, long)]
+    format: Format,
+    /// The file to write [default: stdout]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// folded: microjoules in place of microseconds. armnn: joules beside the times
+    #[arg(short, long)]
+    energy: bool,
+    /// As --energy, on this meter [default: the first that worked]
+    #[arg(short, long, value_name = "ID")]
+    meter: Option<String>,
+    /// csv and markdown: one unit for every time [default: ms in csv]
+    #[arg(short, long)]
+    unit: Option<TimeUnit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// Trace events of the logged calls, with power counters, for Perfetto
+    Chrome,
+    /// Stacks in whole microseconds or microjoules, for inferno and speedscope
+    Folded,
+    /// One row to a node and measurement
+    Csv,
+    /// The tree as a table, with the warnings
+    Markdown,
+    /// Bencher Metric Format
+    Bencher,
+    /// For github-action-benchmark's customSmallerIsBetter
+    GithubBenchmark,
+    /// Arm NN's profile of nested events
+    Armnn,
+}
+
+/// A report to export.
+struct Source<'a> {
+    report: &'a Report,
+    /// Its place in a folder, which sets its nodes apart from the other reports'.
+    name: Option<String>,
+    /// The meter whose energy was asked for.
+    meter: Option<&'a str>,
+}
+
+impl Source<'_> {
+    /// The report's name if it has one, the callers and the node.
+    fn path(&self, callers: &[&Node], node: &Node) -> Vec<String> {
+        let titles = callers.iter().chain([&node]).map(|node| node.title());
+        self.name.clone().into_iter().chain(titles).collect()
+    }
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let format = args.format;
+    let is_one_of = |formats: [Format; 2]| formats.contains(&format);
+    let wants_energy = args.energy || args.meter.is_some();
+    ensure!(
+        !wants_energy || is_one_of([Format::Folded, Format::Armnn]),
+        "--energy and --meter are for folded and armnn; the other formats hold every meter's energy"
+    );
+    ensure!(
+        args.unit.is_none() || is_one_of([Format::Csv, Format::Markdown]),
+        "--unit is for csv and markdown; the other formats have a unit of their own"
+    );
+    let rests_on_log = is_one_of([Format::Chrome, Format::Armnn]);
+    if rests_on_log && args.path.is_dir() {
+        bail!(
+            "{} is a folder, and this format holds one report",
+            args.path.display()
+        );
+    }
+
+    let loaded = input::reports(&args.path)?;
+    let mut sources = Vec::new();
+    for Loaded { path, report } in &loaded {
+        let meter = wants_energy.then(|| nodes::meter(report, args.meter.as_deref()));
+        let meter = meter
+            .transpose()
+            .with_context(|| path.display().to_string())?;
+        for gap in gaps(report, rests_on_log) {
+            output::warn(format_args!("{}: {gap}", path.display()));
+        }
+        sources.push(Source {
+            report,
+            name: name_below(&args.path, path),
+            meter,
+        });
+    }
+
+    let _progress = args
+        .output
+        .as_ref()
+        .map(|path| progress::spinner(&format!("writing {}", path.display())));
+    let unit = args.unit.map(TimeUnit::unit);
+    output::write(args.output.as_deref(), |out| match format {
+        Format::Chrome => chrome::write(sources[0].report, out),
+        Format::Armnn => armnn::write(&sources[0], out),
+        Format::Folded => sources
+            .iter()
+            .try_for_each(|source| folded::write(source, out)),
+        Format::Csv => csv::write(&sources, unit, out),
+        Format::Markdown => markdown::write(&sources, unit, out),
+        Format::Bencher => benchmarks::write_bencher(&sources, out),
+        Format::GithubBenchmark => benchmarks::write_github(&sources, out),
+    })?;
+    Ok(Outcome::Success)
+}
+
+/// With `/` on every system, so that a benchmark keeps its name.
+fn name_below(folder: &Path, file: &Path) -> Option<String> {
+    let below = file.strip_prefix(folder).ok()?.with_extension("");
+    let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).collect();
+    (!parts.is_empty()).then(|| parts.join("/"))
+}
+
+/// What an export of the report lacks.
+fn gaps(report: &Report, rests_on_log: bool) -> Vec<String> {
+    let sum = |count: fn(&Node) -> u64| report.nodes().map(count).fold(0, u64::saturating_add);
+    let logged = sum(|node| node.call_log.len() as u64);
+    let (omitted, running) = (
+        sum(|node| node.call_log_omitted),
+        sum(|node| node.in_flight),
+    );
+    let mut gaps = Vec::from_iter((!report.complete).then(|| INCOMPLETE.to_owned()));
+    if rests_on_log && omitted > 0 {
+        gaps.push(format!(
+            "the call log was cut short, so this export has {} of {} calls; raise `call_log` and \
+             `call_log_total` on the profile's builder (recursive calls are never logged)",
+            whole(logged),
+            whole(logged.saturating_add(omitted)),
+        ));
+    }
+    if rests_on_log && running > 0 {
+        gaps.push(format!(
+            "calls that were still running are not in the call log: {}",
+            whole(running)
+        ));
+    }
+    gaps
+}

@@ -1,0 +1,91 @@
+//! Where the reports of a run are kept.
+
+use std::fs;
+use std::path::{Path, PathBuf, is_separator};
+use std::time::SystemTime;
+
+use anyhow::Context;
+use jouletrace::__cli::Destination;
+use jouletrace::__text::printable;
+use jouletrace::Report;
+
+use crate::output;
+use crate::profiled::Profiled;
+
+const MOST_LISTED: usize = 4;
+
+pub(super) struct Target {
+    pattern: PathBuf,
+    /// When the file that is there now was written.
+    modified: Option<SystemTime>,
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path)
+        .ok()
+        .filter(fs::Metadata::is_file)?
+        .modified()
+        .ok()
+}
+
+impl Target {
+    /// Fails now, rather than after a long run, if nothing can be written there.
+    pub(super) fn new(mut pattern: PathBuf) -> anyhow::Result<Self> {
+        if pattern.is_dir() || pattern.to_string_lossy().ends_with(is_separator) {
+            fs::create_dir_all(&pattern)
+                .with_context(|| format!("cannot make {}", pattern.display()))?;
+            pattern.push("{pid}.json");
+        }
+        Destination::new(&pattern).check()?;
+        Ok(Self {
+            modified: modified(&pattern),
+            pattern,
+        })
+    }
+
+    /// The first report gets the name. The others have their process id added, if they need it.
+    pub(super) fn save(&self, profiled: &Profiled) -> anyhow::Result<Vec<PathBuf>> {
+        if modified(&self.pattern).is_some_and(|now| Some(now) != self.modified) {
+            output::warn(format_args!(
+                "the program wrote {} itself, so it is left as it is",
+                self.pattern.display()
+            ));
+            return Ok(Vec::new());
+        }
+        let reports = match &profiled.reports[..] {
+            [] => std::slice::from_ref(&profiled.whole),
+            reports => reports,
+        };
+        let is_stream = self.pattern.exists() && self.modified.is_none();
+        let mut saved = Vec::new();
+        for report in reports {
+            let mut path = expand(&self.pattern, report);
+            while saved.contains(&path) && !is_stream {
+                path.set_extension(format!("{}.json", report.process.pid));
+            }
+            Destination::new(&path).write(report)?;
+            saved.push(path);
+        }
+        Ok(saved)
+    }
+}
+
+fn expand(pattern: &Path, report: &Report) -> PathBuf {
+    let process = &report.process;
+    let fill = |text: &str| {
+        text.replace("{pid}", &process.pid.to_string())
+            .replace("{rank}", &process.rank.unwrap_or(0).to_string())
+            .replace("{host}", &process.host)
+    };
+    pattern
+        .to_str()
+        .map_or(pattern.to_owned(), |text| fill(text).into())
+}
+
+pub(super) fn listing(saved: &[PathBuf]) -> String {
+    let line = |path: &PathBuf| format!("report: {}", printable(&path.to_string_lossy()));
+    let mut lines: Vec<_> = saved.iter().take(MOST_LISTED).map(line).collect();
+    let more = saved.len() - lines.len();
+    lines.extend((more > 0).then(|| format!("… and {more} more beside them")));
+    lines.join("\n")
+}

@@ -1,0 +1,71 @@
+//! Figures that several subcommands draw from a report's nodes.
+
+use anyhow::Context;
+use jouletrace::report::{Energy, Measurement, Node, Timing};
+use jouletrace::{Report, Unit};
+
+/// A time unit on the command line.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub(crate) enum TimeUnit {
+    Ns,
+    #[value(alias = "µs")]
+    Us,
+    Ms,
+    S,
+}
+
+impl TimeUnit {
+    pub(crate) fn unit(self) -> Unit {
+        match self {
+            Self::Ns => Unit::Ns,
+            Self::Us => Unit::Us,
+            Self::Ms => Unit::Ms,
+            Self::S => Unit::S,
+        }
+    }
+}
+
+/// Calls `visit` with every node and its callers, outermost first; callers come before callees.
+pub(crate) fn walk<'a, E>(
+    report: &'a Report,
+    mut visit: impl FnMut(&[&'a Node], &'a Node) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut callers = Vec::new();
+    let mut pending: Vec<_> = report.roots.iter().rev().map(|root| (0, root)).collect();
+    while let Some((depth, node)) = pending.pop() {
+        callers.truncate(depth);
+        visit(&callers, node)?;
+        callers.push(node);
+        pending.extend(node.children.iter().rev().map(|child| (depth + 1, child)));
+    }
+    Ok(())
+}
+
+pub(crate) fn energies(measurements: &[Measurement]) -> impl Iterator<Item = &Energy> {
+    measurements
+        .iter()
+        .filter_map(|measurement| match measurement {
+            Measurement::Energy(energy) => Some(energy),
+            _ => None,
+        })
+}
+
+/// How many calls the statistics are over: `calls` also counts recursive ones.
+pub(crate) fn outermost_calls(node: &Node) -> f64 {
+    let ratio = |time: &Timing| Some(time.value? / time.mean.filter(|&mean| mean > 0.0)?);
+    let calls = node.calls as f64;
+    node.time()
+        .and_then(ratio)
+        .map_or(calls, |ratio| ratio.round().max(1.0).min(calls))
+}
+
+/// The meter that was asked for, which must have worked, or else the first that did.
+pub(crate) fn meter<'a>(report: &'a Report, asked: Option<&'a str>) -> anyhow::Result<&'a str> {
+    if let Some(id) = asked {
+        report.require_meter(id)?;
+        return Ok(id);
+    }
+    let working = report.meters.iter().find(|meter| meter.total_j.is_some());
+    let meter = working.context("it has no energy, as no meter worked; see `jouletrace doctor`")?;
+    Ok(&meter.id)
+}
