@@ -113,6 +113,13 @@ impl Repeats {
         false
     }
 
+    /// Ends the repeats with no figure.
+    pub(crate) fn abandon(&mut self) {
+        if self.active().is_some() {
+            self.active = None;
+        }
+    }
+
     fn active(&mut self) -> Option<&mut Active> {
         if is_forked() {
             std::mem::forget(self.active.take());

@@ -4,6 +4,8 @@ use std::mem;
 
 use crate::Precise;
 use crate::call::Call;
+use crate::parent::Parent;
+use crate::record::with_recorder;
 use crate::repeats::Repeats;
 
 /// The runs of one call to a `precise` function.
@@ -12,6 +14,8 @@ pub struct Runs {
     repeats: Repeats,
     /// The coming run is an extra one.
     extra: bool,
+    /// Known if the call is repeated. A future may be dropped anywhere.
+    caller: Option<Parent>,
 }
 
 impl Runs {
@@ -23,6 +27,7 @@ impl Runs {
             call,
             repeats,
             extra,
+            caller: extra.then(Parent::current),
         }
     }
 
@@ -68,6 +73,20 @@ impl Runs {
     }
 }
 
+impl Drop for Runs {
+    /// A call that panics or is cancelled in an extra run still counts once.
+    fn drop(&mut self) {
+        let (true, Some(caller), Some(site)) = (self.extra, &self.caller, self.call.site) else {
+            return;
+        };
+        self.repeats.abandon();
+        let _adopted = caller.adopt();
+        with_recorder(|recorder| {
+            recorder.count_interrupted(site, self.call.variant(recorder.state(), None))
+        });
+    }
+}
+
 /// An argument that was set aside for an extra run.
 pub struct Original<T>(Option<T>);
 
@@ -89,7 +108,6 @@ pub trait Repeatable {
     fn duplicate(&self) -> Self;
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: Clone> Repeatable for T {
     fn duplicate(&self) -> Self {
         self.clone()

@@ -14,7 +14,9 @@ use super::local;
 pub(super) struct Body {
     span: Span,
     inner_attributes: TokenStream,
-    pub(super) statements: TokenStream,
+    statements: TokenStream,
+    /// The braces as they came, if they can stand as a nested block.
+    intact: Option<Group>,
 }
 
 impl Body {
@@ -22,18 +24,32 @@ impl Body {
         let mut tokens: Vec<_> = body.stream().into_iter().collect();
         let attributes = tokens.chunks(3).take_while(|it| is_inner_attribute(it));
         let statements = tokens.split_off(3 * attributes.count());
+        let line = |brace: Span| brace.unwrap().line();
+        let is_multiline = line(body.span_open()) < line(body.span_close());
         Self {
+            intact: (tokens.is_empty() && is_multiline).then(|| body.clone()),
             span: body.span(),
             inner_attributes: tokens.into_iter().collect(),
             statements: statements.into_iter().collect(),
         }
     }
 
-    /// The user's statements in a block of their own, so that items may still come first. The
-    /// empty statement keeps `unused_braces` quiet.
+    pub(super) fn statements(&self) -> TokenStream {
+        self.statements.clone()
+    }
+
+    pub(super) fn set_statements(&mut self, statements: TokenStream) {
+        (self.statements, self.intact) = (statements, None);
+    }
+
+    /// The user's statements in a block of their own, so that items may still come first.
+    ///
+    /// New braces cannot have a span each, so a syntax error at the closing one is reported twice.
+    /// Their empty statement keeps `unused_braces` from firing on a one-line body.
     fn nested(&self) -> Group {
         let statements = &self.statements;
-        braces(self.span, quote!(; #statements))
+        let rebuilt = || braces(self.span, quote!(; #statements));
+        self.intact.clone().unwrap_or_else(rebuilt)
     }
 
     /// A new body for the function, with the old one's inner attributes.

@@ -60,7 +60,9 @@ impl<'a> Call<'a> {
         let names_something = options.expressions().next().is_some()
             || options.sync_with.is_some()
             || options.krate.is_some();
-        names_something.then(|| quote!(if false { let _ = #private::Call::off() #settings; }))
+        // The branch never rejoins, or a borrow in it would keep an argument in an `async fn`'s future.
+        names_something
+            .then(|| quote!(if false { let _ = #private::Call::off() #settings; loop {} }))
     }
 
     /// An expression of type `&'static Site`. Its items are out of the body's sight.

@@ -31,7 +31,7 @@ fn measured(options: &Options, call: &Call, function: &mut Function) -> Group {
     let statements = match (&shape, &options.precise) {
         (Shape::Plain, None) => return guarded(call, &body),
         // One poll is a plain call. With no `.await` added, `clippy::unused_async` still sees it.
-        (Shape::Async, None) if !may_await(body.statements.clone()) => return guarded(call, &body),
+        (Shape::Async, None) if !may_await(body.statements()) => return guarded(call, &body),
         (Shape::Async, None) => awaited(options, call, sig, &body),
         (Shape::Boxed { block, .. }, None) => {
             // `async_trait` has already seen to drop order and to the result's type.

@@ -92,12 +92,12 @@ impl Steps {
             }
             Passing::Mutable { pinned, .. } => {
                 arguments.receiver = None;
-                if receiver::is_formatted(body.statements.clone(), &name) {
+                if receiver::is_formatted(body.statements(), &name) {
                     // The capture then reborrows, which serves unless the body moves `self`.
                     return Capture::AsNeeded;
                 }
                 self.reborrow(&TokenStream::new(), &receiver::alias(&name), &name, pinned);
-                body.statements = receiver::rename(body.statements.clone());
+                body.set_statements(receiver::rename(body.statements()));
                 if pinned {
                     make_mutable(input);
                 }

@@ -1,9 +1,8 @@
 use jouletrace::measure;
 
 #[measure(energy)]
-fn plain(text: &str) -> usize {
+fn plain(text: &str) {
     let length = text.;
-    length
 }
 
 #[measure(precise)]
@@ -16,7 +15,7 @@ struct Model;
 
 #[measure]
 impl Model {
-    fn step(&self) {
+    fn step(&self) -> &Self {
         self.
     }
 

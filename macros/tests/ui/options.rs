@@ -27,7 +27,7 @@ fn case_7() {}
 #[measure(energy(gpu = ))]
 fn case_8() {}
 
-#[measure(energy(cpu))]
+#[measure(energy(board = 0))]
 fn case_9() {}
 
 #[measure(energy(polled))]

@@ -11,7 +11,7 @@ fn not_clone(size: usize, buffer: Buffer) {}
 async fn generic<T>(value: T) {}
 
 #[measure(precise)]
-fn mutable(out: &mut [u8]) {}
+fn mutable(_out: &mut [u8]) {}
 
 #[measure(precise(idempotent))]
 fn elided_borrow(items: &mut [u8]) -> Option<&u8> {

@@ -50,8 +50,8 @@ fn a_function_is_named_by_its_path_and_generic_instances_share_a_node() {
     let expected = [
         "free",
         "future",
-        "model::Model::elsewhere",
         "model::Model::step",
+        "model::Model<u8>::elsewhere",
     ];
     assert_eq!(names(&report), expected);
     let free = report
@@ -139,7 +139,10 @@ fn a_methods_own_attribute_replaces_that_of_its_block_and_const_fn_is_skipped() 
     );
     for node in &report.roots {
         assert_eq!((node.calls, node.children.len()), (1, 0), "{}", node.name);
-        let energy = node.measurements.iter().any(|it| matches!(it, Measurement::Energy(_)));
+        let energy = node
+            .measurements
+            .iter()
+            .any(|it| matches!(it, Measurement::Energy(_)));
         assert_eq!(energy, node.name.ends_with("inherits"), "{}", node.name);
     }
     let of_block = report

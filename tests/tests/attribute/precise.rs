@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use async_trait::async_trait;
+use futures::FutureExt;
 use futures::executor::block_on;
 use jouletrace::measure;
 
@@ -126,4 +127,34 @@ fn a_panic_in_an_extra_run_propagates_at_once_and_leaves_no_figure() {
     });
     assert!(report.nodes().all(|node| node.precise.is_none()));
     assert!(report.roots.iter().any(|it| it.name.ends_with("note_run")));
+    let failed = report
+        .roots
+        .iter()
+        .find(|it| it.name.ends_with("fail"))
+        .unwrap();
+    assert_eq!((failed.calls, failed.panics), (1, 1));
+}
+
+#[test]
+fn a_call_cancelled_in_an_extra_run_counts_once_under_its_caller() {
+    #[measure(precise(min_ms = 5))]
+    async fn stall() {
+        std::future::pending::<()>().await;
+    }
+
+    let report = report_of(|| {
+        let mut future = Box::pin(stall());
+        {
+            jouletrace::scope!("caller");
+            assert!(future.as_mut().now_or_never().is_none());
+        }
+        std::thread::spawn(|| drop(future)).join().unwrap();
+    });
+    assert_eq!(report.roots.len(), 1);
+    let stalled = &report.roots[0].children[0];
+    assert_eq!(
+        (stalled.calls, stalled.panics, stalled.in_flight),
+        (1, 0, 0)
+    );
+    assert!(stalled.precise.is_none());
 }

@@ -108,6 +108,6 @@ fn a_strict_crate_with_no_prelude_compiles_every_option_without_a_warning() {
 fn switched_off_gives_the_same_machine_code_as_no_attribute() {
     let [bare, off, on] = [Variant::Bare, Variant::Off, Variant::Measured]
         .map(|variant| Program::new("library", variant, "2024").optimised_assembly());
-    assert_eq!(off, bare);
-    assert_ne!(on, bare);
+    assert!(off == bare, "bare:\n{bare}\nswitched off:\n{off}");
+    assert!(on != bare);
 }
