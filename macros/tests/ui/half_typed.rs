@@ -2,7 +2,7 @@ use jouletrace::measure;
 
 #[measure(energy)]
 fn plain(text: &str) {
-    let length = text.;
+    let _length = text.;
 }
 
 #[measure(precise)]

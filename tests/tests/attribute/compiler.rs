@@ -31,12 +31,14 @@ impl Variant {
     }
 }
 
-/// The file of each library in this test's own build, by crate name.
+/// The file of each library that `cargo test --workspace` builds, by crate name.
 static LIBRARIES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--workspace", "--test", "attribute", "--no-run"]);
+    // Any narrower selection has other build settings, and would compile the dependencies again.
+    cargo.args(["test", "--workspace", "--no-run"]);
     let (messages, _) = succeed(cargo.arg("--message-format=json"));
     let library = |message: Value| {
+        message["executable"].as_null()?;
         let name = message["target"]["name"].as_str()?.to_owned();
         Some((name, message["filenames"][0].as_str()?.to_owned()))
     };
