@@ -11,7 +11,7 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 
 use crate::expand::Mode;
-use crate::parse::{Arguments, Item, Scope};
+use crate::parse::{Arguments, Item, Scope, Test};
 
 #[doc = include_str!("measure.md")]
 #[proc_macro_attribute]
@@ -43,6 +43,19 @@ pub fn scope_off(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     statement(Mode::Off, input.into()).into()
 }
 
+#[doc = include_str!("test.md")]
+#[proc_macro_attribute]
+pub fn test(
+    options: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    let options = TokenStream::from(options);
+    Test::parse(options.clone(), item.into())
+        .and_then(|test| validate::test(&test).map(|()| expand::test(test, &options)))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
 /// After a mistake the item is still emitted, so that its callers report no errors of their own.
 fn attribute(mode: Mode, options: TokenStream, item: TokenStream) -> TokenStream {
     try_attribute(mode, options, item.clone()).unwrap_or_else(|error| {
@@ -64,7 +77,7 @@ fn try_attribute(mode: Mode, tokens: TokenStream, item: TokenStream) -> syn::Res
         }
         Item::Function(function) => {
             validate::function(&options, &function, inherited)?;
-            Ok(expand::function(mode, &options, *function))
+            Ok(expand::function(mode, &options, *function, inherited))
         }
     }
 }

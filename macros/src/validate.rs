@@ -1,9 +1,12 @@
 //! Checks options against each other and against what they are on. Each error says what to write.
 
+mod harness;
+
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, Error, FnArg, Lifetime, Meta, Result, ReturnType, Signature, Type};
 
+pub(crate) use self::harness::test;
 use crate::parse::{Function, Options, Passing, Precise, Shape};
 
 /// The runtime's default, against which a lone `max_ms` is checked.
@@ -29,6 +32,7 @@ fn is_naked(attr: &Attribute) -> bool {
 
 pub(crate) fn function(options: &Options, function: &Function, inherited: bool) -> Result<()> {
     measurable(function)?;
+    harness::function(options, &function.sig)?;
     // On an `impl` block, `polled` is meant for whichever methods are async.
     if !inherited && matches!(function.shape(), Shape::Plain) {
         refuse(
@@ -44,6 +48,7 @@ pub(crate) fn function(options: &Options, function: &Function, inherited: bool) 
 }
 
 pub(crate) fn impl_block(options: &Options) -> Result<()> {
+    harness::no_function(options, "methods")?;
     if let Some(name) = &options.name {
         let message = "every method would get this name; \
                        write `#[measure(name = \"…\")]` on one method instead";
@@ -53,6 +58,7 @@ pub(crate) fn impl_block(options: &Options) -> Result<()> {
 }
 
 pub(crate) fn scope(options: &Options) -> Result<()> {
+    harness::no_function(options, "a scope")?;
     if let Some(name) = &options.name {
         let message = "a scope is named by its first argument; remove `name`";
         return Err(Error::new_spanned(&name.0, message));

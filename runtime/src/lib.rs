@@ -3,9 +3,12 @@
 mod call;
 mod clock;
 mod energy;
+mod entry;
 mod error;
 mod figures;
 mod file;
+#[cfg(feature = "harness")]
+mod harness;
 #[cfg(feature = "harness")]
 pub mod model;
 mod number;
@@ -28,6 +31,9 @@ mod writers;
 
 pub use error::Error;
 pub use figures::{count, record, sample};
+#[cfg(feature = "harness")]
+#[doc(inline)]
+pub use jouletrace_macros::test;
 #[cfg(not(jouletrace_off))]
 #[doc(inline)]
 pub use jouletrace_macros::{measure, scope};
@@ -59,6 +65,9 @@ pub mod __cli {
 pub mod __private {
     pub use crate::__before_main as before_main;
     pub use crate::call::{Call, Scope, enter, recording};
+    pub use crate::entry::*;
+    #[cfg(feature = "harness")]
+    pub use crate::harness::{main, test};
     pub use crate::registry::Registered;
     pub use crate::result_type::ResultType;
     pub use crate::runs::Runs;

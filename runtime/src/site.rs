@@ -1,5 +1,6 @@
 //! One annotated function or scope in the source.
 
+use crate::entry::Entry;
 use crate::unit::Unit;
 
 /// What the attribute knows at compile time. A site is a `static`, identified by its address.
@@ -13,6 +14,7 @@ pub struct Site {
     pub(crate) waits: bool,
     pub(crate) unit: Option<Unit>,
     pub(crate) budget: Option<&'static Limits>,
+    pub(crate) entry: Option<&'static Entry>,
 }
 
 /// A site's `budget` option.
@@ -52,6 +54,7 @@ impl Site {
             waits: false,
             unit: None,
             budget: None,
+            entry: None,
         }
     }
 
@@ -84,6 +87,13 @@ impl Site {
         }
     }
 
+    pub const fn entry(self, entry: &'static Entry) -> Self {
+        Self {
+            entry: Some(entry),
+            ..self
+        }
+    }
+
     pub const fn unit(self, unit: Unit) -> Self {
         Self {
             unit: Some(unit),
@@ -106,7 +116,7 @@ impl Site {
     }
 }
 
-fn function_name(marker: &str) -> String {
+pub(crate) fn function_name(marker: &str) -> String {
     let function = marker
         .rsplit_once("::")
         .map_or(marker, |(function, _)| function);

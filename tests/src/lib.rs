@@ -13,10 +13,12 @@
 mod child;
 mod cuda;
 mod drivers;
+mod libraries;
 mod run;
 
 pub use child::Child;
 pub use cuda::Cuda;
 pub use drivers::install_drivers;
 pub use jouletrace_sim as sim;
+pub use libraries::built_libraries;
 pub use run::Run;

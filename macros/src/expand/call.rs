@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::budget::budget;
 use super::generated_at;
 use crate::parse::Options;
 
@@ -13,6 +14,8 @@ pub(super) struct Call<'a> {
     /// Gives the file and line in the report.
     place: Span,
     private: TokenStream,
+    /// The items that declare `ENTRY`, for a function that `main!()` collects.
+    pub(super) entry: Option<TokenStream>,
 }
 
 impl<'a> Call<'a> {
@@ -23,6 +26,7 @@ impl<'a> Call<'a> {
             name,
             place,
             private: quote!(#runtime::__private),
+            entry: None,
         }
     }
 
@@ -60,9 +64,12 @@ impl<'a> Call<'a> {
         let names_something = options.expressions().next().is_some()
             || options.sync_with.is_some()
             || options.krate.is_some();
+        let entry = self.entry.as_ref();
+        let entry = entry.filter(|_| !options.harness.given.is_empty());
+        let entry = entry.map(|items| quote!(#items let _ = &ENTRY;));
         // The branch never rejoins, or a borrow in it would keep an argument in an `async fn`'s future.
-        names_something
-            .then(|| quote!(if false { let _ = #private::Call::off() #settings; loop {} }))
+        (names_something || entry.is_some())
+            .then(|| quote!(if false { #entry let _ = #private::Call::off() #settings; loop {} }))
     }
 
     /// An expression of type `&'static Site`. Its items are out of the body's sight.
@@ -91,8 +98,12 @@ impl<'a> Call<'a> {
             let runtime = options.runtime();
             site.extend(quote!(.unit(#runtime::Unit::#unit)));
         }
+        site.extend(options.budget.iter().map(|it| budget(it, private)));
+        let entry = &self.entry;
+        site.extend(entry.iter().map(|_| quote!(.entry(&ENTRY))));
         quote!({
             #marker
+            #entry
             static SITE: #private::Registered = #private::Registered::new(#private::Site::#site, &SITE);
             #private::before_main!(SITE.submit());
             &SITE.site

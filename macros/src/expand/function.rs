@@ -7,13 +7,20 @@ use syn::{ReturnType, Signature, Type};
 use super::arguments::Arguments;
 use super::block::{Body, Capture, braces, may_await, result_type};
 use super::call::Call;
+use super::entry::entry;
 use super::precise::repeated;
 use super::{Mode, local};
 use crate::parse::{Function, Options, Shape};
 
-pub(crate) fn function(mode: Mode, options: &Options, mut function: Function) -> TokenStream {
+pub(crate) fn function(
+    mode: Mode,
+    options: &Options,
+    mut function: Function,
+    inherited: bool,
+) -> TokenStream {
     let name = options.name.as_ref().map(|name| &name.0);
-    let call = Call::new(options, name, function.sig.ident.span());
+    let mut call = Call::new(options, name, function.sig.ident.span());
+    call.entry = entry(options, &function, inherited);
     match mode {
         Mode::On => function.body = measured(options, &call, &mut function),
         Mode::Off => {

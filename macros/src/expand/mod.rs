@@ -2,11 +2,14 @@
 
 mod arguments;
 mod block;
+mod budget;
 mod call;
+mod entry;
 mod function;
 mod impl_block;
 mod precise;
 mod receiver;
+mod test;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -16,6 +19,7 @@ use crate::parse::Scope;
 
 pub(crate) use function::function;
 pub(crate) use impl_block::impl_block;
+pub(crate) use test::test;
 
 /// `Off` is `--cfg jouletrace_off`.
 #[derive(Clone, Copy)]

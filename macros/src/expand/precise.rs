@@ -153,7 +153,7 @@ fn make_mutable(input: &mut FnArg) {
 }
 
 /// An expression of the runtime's type `Precise`.
-fn settings(options: &Options, precise: &Precise) -> TokenStream {
+pub(super) fn settings(options: &Options, precise: &Precise) -> TokenStream {
     let runtime = options.runtime();
     let min_ms = precise.min_ms.iter().map(|number| number.value);
     let max_ms = precise.max_ms.iter().map(|number| number.value);

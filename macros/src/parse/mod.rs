@@ -2,12 +2,18 @@
 //! leaves a half-typed body for the compiler alone to report.
 
 mod argument;
+mod budget;
+mod harness;
 mod item;
 mod options;
 mod precise;
 mod settings;
+mod test;
 
 pub(crate) use argument::Passing;
+pub(crate) use budget::Budget;
+pub(crate) use harness::{Axis, Harness};
 pub(crate) use item::{Function, ImplBlock, Item, Shape};
 pub(crate) use options::{Arguments, Options, Scope};
 pub(crate) use precise::Precise;
+pub(crate) use test::Test;

@@ -5,6 +5,8 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, ExprPath, Ident, LitStr, Macro, Meta, Path, Result, Token};
 
+use super::budget::Budget;
+use super::harness::{self, Harness};
 use super::precise::Precise;
 use super::settings::{Key, read_list};
 
@@ -22,6 +24,8 @@ pub(crate) struct Options {
     pub(crate) label: Option<Expr>,
     /// A variant of the runtime's `Unit`.
     pub(crate) unit: Option<Ident>,
+    pub(crate) budget: Option<Budget>,
+    pub(crate) harness: Harness,
     pub(crate) krate: Option<Path>,
 }
 
@@ -79,6 +83,17 @@ const OPTIONS: &[Key<Options>] = &[
             Ok(())
         },
     },
+    Key {
+        name: "budget",
+        usage: "limits per call, such as `budget(time_ms = 10, energy_j = 2.5)`",
+        read: |options, setting| Budget::read(setting).map(|read| options.budget = Some(read)),
+    },
+    harness::SETUP,
+    harness::SWEEP,
+    harness::SEARCH,
+    harness::PRIORITY,
+    harness::WHEN,
+    harness::IGNORE,
     Key {
         name: "crate",
         usage: "`crate = path::to::jouletrace`, without quotes",

@@ -76,7 +76,7 @@ impl Precise {
     }
 }
 
-fn number<T: FromStr>(setting: &Setting) -> Result<Number<T>> {
+pub(super) fn number<T: FromStr>(setting: &Setting) -> Result<Number<T>> {
     let literal: Lit = setting.value()?;
     let span = literal.span();
     // A suffix is refused, or `min_ms = 2s` would mean two milliseconds.

@@ -94,6 +94,16 @@ impl Setting<'_> {
         read_list(&list, &format!("`{}`", self.key), keys, target)
     }
 
+    /// Reads `(…)`, which must be there, with a grammar of the caller's.
+    pub(super) fn inside<V>(&self, read: impl FnOnce(ParseStream) -> Result<V>) -> Result<V> {
+        if !self.input.peek(token::Paren) {
+            return Err(self.misuse(self.span()));
+        }
+        let inside;
+        parenthesized!(inside in self.input);
+        read(&inside)
+    }
+
     pub(super) fn misuse(&self, span: Span) -> Error {
         Error::new(
             span,

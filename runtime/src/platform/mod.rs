@@ -16,6 +16,10 @@ pub(crate) use threads::{hidden, is_hidden, say, spawn};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
+/// Windows allows no colon in a file's name.
+#[cfg(feature = "harness")]
+pub(crate) const COLON_IN_FILE_NAMES: &str = if cfg!(windows) { "-" } else { ":" };
+
 static FORKED: AtomicBool = AtomicBool::new(false);
 
 /// Whether this process is a forked child, which has copies of our locks but none of our threads.

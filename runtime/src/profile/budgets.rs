@@ -159,3 +159,6 @@ fn unchecked(budget: Budget, reason: &str) -> Budget {
         ..budget
     }
 }
+
+#[cfg(test)]
+mod tests;

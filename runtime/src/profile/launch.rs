@@ -23,7 +23,7 @@ pub(super) fn out() -> Option<PathBuf> {
 }
 
 /// A variable that is 0, 1 or not set.
-pub(super) fn switch(name: &str) -> Result<Option<bool>, Error> {
+pub(crate) fn switch(name: &str) -> Result<Option<bool>, Error> {
     let value = env::var_os(name).unwrap_or_default();
     match value.to_string_lossy().trim() {
         "" => Ok(None),

@@ -28,7 +28,7 @@ impl Display for Budget {
 }
 
 /// All but the reason.
-pub(super) fn summary(budget: &Budget) -> String {
+pub(crate) fn summary(budget: &Budget) -> String {
     let Budget {
         name,
         stat,

@@ -1,6 +1,6 @@
 //! Writes a report out: pure functions of the report.
 
-mod budget;
+pub(crate) mod budget;
 mod details;
 pub(crate) mod figure;
 mod summary;

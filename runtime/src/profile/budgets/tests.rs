@@ -1,0 +1,159 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+const NONE: Limits = Limits {
+    time_ms: None,
+    energy_j: None,
+    stat: None,
+    meter: None,
+};
+
+fn node(measurements: Value, precise: Option<Value>) -> Node {
+    let precise = precise.map(
+        |figures| json!({ "runs": 9, "converged": true, "method": "minimum", "measurements": figures }),
+    );
+    let node = json!({
+        "name": "f", "file": "f.rs", "line": 1, "calls": 10, "panics": 0, "in_flight": 0,
+        "measurements": measurements, "precise": precise,
+    });
+    serde_json::from_value(node).unwrap()
+}
+
+fn time() -> Value {
+    json!({ "name": "time", "unit": "us", "value": 30_000,
+            "min": 1000, "median": 2000, "mean": 3000, "p99": 4000, "max": 5000 })
+}
+
+fn energy(meter: &str, value: f64, interval: Option<[f64; 2]>) -> Value {
+    json!({ "name": "energy", "unit": "J", "meter": meter, "value": value,
+            "low": interval.map(|it| it[0]), "high": interval.map(|it| it[1]) })
+}
+
+fn judged(limits: Limits, node: &Node, ended: u64) -> Budget {
+    let meters = json!([
+        { "id": "gpu0", "key": "a", "kind": "nvml", "status": "ok" },
+        { "id": "cpu", "key": "b", "kind": "rapl", "status": "unavailable", "reason": "no access" },
+    ]);
+    let meters: Vec<Meter> = serde_json::from_value(meters).unwrap();
+    let judge = Judge {
+        meters: &meters,
+        debug_build: false,
+    };
+    judge.budgets(&limits, node, ended).remove(0)
+}
+
+fn of_time(ms: f64, stat: Option<&'static str>, node: &Node) -> Budget {
+    judged(
+        Limits {
+            time_ms: Some(ms),
+            stat,
+            ..NONE
+        },
+        node,
+        10,
+    )
+}
+
+fn of_energy(joules: f64, meter: Option<&'static str>, node: &Node) -> Budget {
+    judged(
+        Limits {
+            energy_j: Some(joules),
+            meter,
+            ..NONE
+        },
+        node,
+        node.calls,
+    )
+}
+
+#[test]
+fn a_time_budget_limits_the_stat_that_it_names() {
+    let node = node(json!([time()]), None);
+    let stats = [Some("min"), Some("median"), None, Some("p99"), Some("max")];
+    for (stat, ms) in stats.into_iter().zip([1.0, 2.0, 3.0, 4.0, 5.0]) {
+        assert_eq!(of_time(ms, stat, &node).verdict, Verdict::Ok);
+        assert_eq!(of_time(ms - 0.01, stat, &node).verdict, Verdict::Broken);
+    }
+    assert_eq!(
+        of_time(2.5, None, &node).to_string(),
+        "time budget of 2.5 ms per call is broken: mean 3.00 ms (calls took 1.00 ms to 5.00 ms)"
+    );
+}
+
+#[test]
+fn energy_breaks_a_budget_when_its_low_end_does_on_any_meter() {
+    let meters = [
+        energy("cpu-model", 900.0, None),
+        energy("gpu0", 20.0, Some([10.0, 90.0])),
+        energy("gpu1", 50.0, Some([40.0, 60.0])),
+    ];
+    let node = node(json!(meters), None);
+    assert_eq!(of_energy(4.0, None, &node).verdict, Verdict::Ok);
+    assert_eq!(of_energy(3.9, Some("gpu0"), &node).verdict, Verdict::Ok);
+    assert_eq!(
+        of_energy(3.9, None, &node).to_string(),
+        "energy budget of 3.9 J per call on gpu1 is broken: mean 5.00 J (95% interval 4.00 J to 6.00 J)"
+    );
+}
+
+#[test]
+fn recursive_calls_do_not_thin_out_the_mean() {
+    let node = node(json!([energy("gpu0", 20.0, Some([18.0, 22.0]))]), None);
+    let limits = Limits {
+        energy_j: Some(5.0),
+        ..NONE
+    };
+    assert_eq!(judged(limits, &node, 2).low, Some(9.0));
+}
+
+#[test]
+fn the_precise_figure_comes_first_on_the_meters_that_the_function_claims() {
+    let per_run = json!([
+        { "name": "time", "unit": "ms", "value": 0.5 },
+        energy("gpu0", 7.0, Some([6.0, 8.0])),
+        energy("gpu1", 70.0, Some([60.0, 80.0])),
+    ]);
+    let node = node(
+        json!([time(), energy("gpu0", 9.0, Some([0.0, 99.0]))]),
+        Some(per_run),
+    );
+    assert_eq!(of_time(1.0, None, &node).value, Some(0.5));
+    assert_eq!(of_time(1.0, Some("max"), &node).value, Some(5.0));
+    let budget = of_energy(5.0, None, &node);
+    assert_eq!(
+        (&*budget.stat, budget.low, budget.verdict),
+        ("precise", Some(6.0), Verdict::Broken)
+    );
+}
+
+#[test]
+fn a_budget_with_no_figure_to_judge_by_is_unchecked_with_the_reason() {
+    let modelled = node(json!([energy("cpu-model", 900.0, None)]), None);
+    let no_statistics = json!({ "name": "time", "unit": "ms", "value": 1 });
+    let running = Node {
+        calls: 0,
+        in_flight: 1,
+        ..node(
+            json!([no_statistics, energy("gpu0", 2.0, Some([1.5, 3.0]))]),
+            None,
+        )
+    };
+    let folded = Node {
+        folded: Some(Fold::Nodes),
+        ..node(json!([time()]), None)
+    };
+    for (budget, reason) in [
+        (of_energy(1.0, None, &modelled), "modelled"),
+        (of_energy(1.0, Some("cpu"), &modelled), "no access"),
+        (of_energy(1.0, Some("gpu0"), &modelled), "energy(gpu"),
+        (of_energy(1.0, Some("gpu9"), &modelled), "(gpu0, cpu)"),
+        (of_energy(5.0, None, &running), "no call had ended"),
+        (of_time(5.0, None, &running), "no call had ended"),
+        (of_time(1.0, None, &folded), "tree was full"),
+    ] {
+        assert_eq!(budget.verdict, Verdict::Unchecked);
+        assert!(budget.to_string().contains(reason), "{budget}");
+    }
+    assert_eq!(of_energy(1.0, None, &running).verdict, Verdict::Broken);
+}

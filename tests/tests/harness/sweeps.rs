@@ -1,0 +1,125 @@
+//! The attribute's `sweep` and `search`, through to a saved model.
+
+use std::fs;
+use std::path::Path;
+
+use jouletrace::{Model, Report};
+use jouletrace_tests::Run;
+use serde_json::{Value, json};
+
+use crate::assert_says;
+use crate::collected::unmetered;
+use crate::outside::{apart, program, run};
+
+fn points(run: &Run<()>, entry: &str) -> Vec<Value> {
+    let model: Value = run.read(format!("collected/sweeps::{entry}.model.json"));
+    model["points"].as_array().unwrap().clone()
+}
+
+#[test]
+fn sweeps_take_any_values_and_obey_their_search() {
+    let run = run(unmetered(), "collected", "sweeps::");
+    assert_says(
+        &run.assert_success().stdout,
+        &["4 passed", "sweeps::mixed", "8 points"],
+    );
+
+    let mixed = points(&run, "mixed");
+    assert_eq!(mixed.len(), 8);
+    let text = json!({ "n": 2, "kind": "7", "layout": "Columns" });
+    assert!(mixed.iter().any(|point| point["at"] == text), "{mixed:?}");
+    assert!(
+        mixed
+            .iter()
+            .all(|point| point["samples"].as_u64() >= Some(2))
+    );
+    let model = Model::load(run.path("collected/sweeps::mixed.model.json")).unwrap();
+    let ranges: Vec<_> = model.parameters.iter().map(|it| it.is_range()).collect();
+    assert_eq!(ranges, [true, false, false]);
+
+    let partly = points(&run, "partly");
+    assert_says(partly[0]["error"].as_str().unwrap(), &["too small"]);
+    assert_says(partly[1]["error"].as_str().unwrap(), &["Err(\"even\")"]);
+    assert!(partly[2]["error"].is_null());
+
+    let precisely = points(&run, "precisely");
+    assert!(
+        precisely
+            .iter()
+            .all(|point| point["samples"].as_u64() >= Some(4))
+    );
+    assert!(precisely[1]["time"]["value_s"].as_f64() >= Some(0.003));
+    assert_eq!(points(&run, "sampled").len(), 3);
+    assert!(run.path("collected/sweeps::sampled.json").exists());
+}
+
+/// Gives the run and the points that it began.
+fn resume(folder: &Path, variables: &[(&str, &str)]) -> (Run<()>, String) {
+    let child = apart(unmetered()).env("JOULETRACE_DIR", folder);
+    let child = variables
+        .iter()
+        .fold(child, |child, (name, value)| child.env(name, value));
+    let run = child.run_program(&mut program("collected", "resumable"));
+    let begun = fs::read_to_string(run.path("log")).unwrap_or_default();
+    (run, begun.replace('\n', ""))
+}
+
+#[test]
+fn a_sweep_resumes_after_a_kill_and_measures_no_point_twice() {
+    let folder = tempfile::tempdir().unwrap();
+    let outcome = |variables| {
+        let (run, begun) = resume(folder.path(), variables);
+        (
+            run.code.unwrap(),
+            begun,
+            run.stdout.contains("nothing was measured"),
+        )
+    };
+    assert_eq!(outcome(&[("DIE_AT", "3")]), (101, "12".into(), false));
+    assert_eq!(outcome(&[]), (0, "34".into(), false));
+    assert_eq!(outcome(&[]), (0, String::new(), true));
+    let kept = Report::load(folder.path().join("collected/resumable.json")).unwrap();
+    assert_eq!(kept.roots[0].name, "collected::resumable");
+    assert_eq!(
+        outcome(&[("JOULETRACE_FRESH", "1")]),
+        (0, "1234".into(), false)
+    );
+}
+
+#[test]
+fn a_model_that_does_not_fit_is_refused_and_left_as_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("collected/resumable.model.json");
+    resume(folder.path(), &[]).0.assert_success();
+    let saved = fs::read_to_string(&path).unwrap();
+    let mut newer: Value = serde_json::from_str(&saved).unwrap();
+    newer["version"] = 99.into();
+    for (text, last, cause) in [
+        (&saved[..], "5", "parameter"),
+        (&saved[..saved.len() / 2], "4", "cut"),
+        (&newer.to_string(), "4", "99"),
+    ] {
+        fs::write(&path, text).unwrap();
+        let (run, begun) = resume(folder.path(), &[("LAST", last)]);
+        assert_says(&run.stdout, &["resumable.model.json", cause, "1 failed"]);
+        assert_eq!((&*begun, &*fs::read_to_string(&path).unwrap()), ("", text));
+    }
+}
+
+#[test]
+fn a_sweep_with_no_points_or_no_end_fails_by_name() {
+    let run = run(unmetered(), "collected", "bad::");
+    assert_says(
+        &run.stdout,
+        &[
+            "---- bad::empty",
+            "size",
+            "empty",
+            "---- bad::endless",
+            "size",
+            "---- bad::filtered",
+            "filter",
+            "0 passed; 3 failed",
+        ],
+    );
+}
