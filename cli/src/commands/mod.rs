@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod diff;
 mod doctor;
 mod export;
 mod report;
@@ -17,6 +18,7 @@ pub(crate) enum Command {
     Run(run::Args),
     Export(export::Args),
     Check(check::Args),
+    Diff(diff::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -29,6 +31,7 @@ impl Command {
             Self::Export(args) => export::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Doctor(args) => doctor::run(&args),
+            Self::Diff(args) => diff::run(&args),
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -2,5 +2,7 @@
 #![cfg(unix)]
 
 mod bench;
+mod diff;
+mod diff_commands;
 mod help;
 mod sample;

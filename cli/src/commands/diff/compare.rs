@@ -1,0 +1,239 @@
+//! Matches the two sides' figures, and judges each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::ensure;
+
+use super::comparison::{Comparison, Doubt, Figure, Level, Subject};
+use super::run::{Function, Measure, Quantity, Run, Side, Sides, Stat, Sum};
+use super::setup::{self, Setup};
+use super::stats::{self, Bias, Interval, Verdict};
+use super::{notes, workloads};
+
+/// That every interval holds, over all figures and all looks. The risk is shared out evenly.
+const CONFIDENCE: f64 = 0.95;
+
+/// Zero has no logarithm. No clock or meter resolves less than a nanosecond or a nanojoule.
+const LEAST_FIGURE: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rules {
+    pub(super) threshold_percent: f64,
+    /// How often the growing data may be judged: each look is a chance of a false alarm.
+    pub(super) looks: usize,
+    /// Set if the runs were made in this many interleaved rounds.
+    pub(super) rounds: Option<usize>,
+}
+
+/// One figure's sum in each round.
+type Series = BTreeMap<usize, Sum>;
+
+struct Match {
+    subject: Subject,
+    measure: Measure,
+    series: Sides<Series>,
+    obstacle: Option<String>,
+}
+
+pub(super) fn compare(runs: &Sides<Vec<Run>>, rules: Rules) -> anyhow::Result<Comparison> {
+    let (mut matches, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new());
+    for (workload, runs) in workloads::split(runs) {
+        let setups = runs.map(|runs| Setup::of_all(runs.iter().map(|run| &run.setup)));
+        for (function, (called, measures)) in gather(&runs) {
+            let subject = Subject {
+                function: function.clone(),
+                workload: workload.clone(),
+            };
+            match (called.base, called.head) {
+                (false, _) => added.push(subject),
+                (_, false) => removed.push(subject),
+                _ => matches.extend(measures.into_iter().filter_map(|(measure, series)| {
+                    Match::new(&subject, measure, series, &setups)
+                })),
+            }
+        }
+    }
+    ensure!(
+        matches.len() + added.len() + removed.len() > 0,
+        "there is no function to compare: none was measured, or none matches --filter"
+    );
+    let tests = matches.iter().filter(|m| m.obstacle.is_none()).count();
+    let risk = (1.0 - CONFIDENCE) / (tests.max(1) * rules.looks) as f64;
+    let mut figures: Vec<_> = matches.into_iter().map(|m| m.judge(rules, risk)).collect();
+    figures.sort_by(|a, b| {
+        a.verdict
+            .cmp(&b.verdict)
+            .then(urgency(b).total_cmp(&urgency(a)))
+    });
+    let mut counts = BTreeMap::new();
+    for figure in &figures {
+        *counts.entry(figure.verdict).or_default() += 1;
+    }
+    let mut comparison = Comparison {
+        format: "jouletrace-diff",
+        version: 1,
+        verdict: overall(&counts),
+        threshold_percent: rules.threshold_percent,
+        confidence: CONFIDENCE,
+        rounds: rules.rounds,
+        reports: runs.map(Vec::len),
+        counts,
+        figures,
+        added,
+        removed,
+        notes: Vec::new(),
+    };
+    comparison.notes = notes::about(&comparison, runs);
+    Ok(comparison)
+}
+
+/// For each function: which sides called it, and its figures.
+type Gathered<'a> = BTreeMap<&'a Function, (Sides<bool>, BTreeMap<&'a Measure, Sides<Series>>)>;
+
+fn gather<'a>(runs: &Sides<Vec<&'a Run>>) -> Gathered<'a> {
+    let mut gathered = Gathered::new();
+    for side in Side::BOTH {
+        for run in runs.get(side) {
+            for (function, sums) in &run.functions {
+                let (called, measures) = gathered.entry(function).or_default();
+                *called.get_mut(side) = true;
+                for (measure, sum) in sums {
+                    let series = measures.entry(measure).or_default().get_mut(side);
+                    series.entry(run.round).or_default().add(sum);
+                }
+            }
+        }
+    }
+    gathered
+}
+
+fn urgency(figure: &Figure) -> f64 {
+    let change = figure.change_percent.unwrap_or_default();
+    if figure.verdict == Verdict::Improved {
+        -change
+    } else {
+        change
+    }
+}
+
+/// The whole is good only if no figure is in doubt.
+fn overall(counts: &BTreeMap<Verdict, usize>) -> Verdict {
+    use Verdict::{Improved, Incomparable, Inconclusive, Regressed, Unchanged};
+    [Regressed, Inconclusive, Incomparable, Improved, Unchanged]
+        .into_iter()
+        .find(|verdict| counts.contains_key(verdict))
+        .unwrap_or(Incomparable)
+}
+
+impl Match {
+    fn new(
+        subject: &Subject,
+        measure: &Measure,
+        series: Sides<Series>,
+        setups: &Sides<Setup>,
+    ) -> Option<Self> {
+        let lacking = Side::BOTH
+            .into_iter()
+            .find(|&side| series.get(side).is_empty());
+        // That side had too few calls for a median, and the mean is compared anyway.
+        if lacking.is_some() && measure.stat == Stat::Median {
+            return None;
+        }
+        let obstacle = setup::obstacle(setups, measure)
+            .or_else(|| lacking.map(|side| format!("{} did not measure it", side.name())))
+            .or_else(|| {
+                let Sides { base, head } = series.map(methods);
+                setup::difference("precise method", &base, &head)
+                    .filter(|_| measure.quantity != Quantity::Energy)
+            });
+        Some(Self {
+            subject: subject.clone(),
+            measure: measure.clone(),
+            series,
+            obstacle,
+        })
+    }
+
+    fn judge(self, rules: Rules, risk: f64) -> Figure {
+        let is_energy = self.measure.quantity == Quantity::Energy;
+        let mut figure = Figure {
+            subject: self.subject,
+            measure: self.measure,
+            verdict: Verdict::Incomparable,
+            reason: self.obstacle,
+            unit: if is_energy { "J" } else { "s" },
+            levels: self.series.map(level),
+            change_percent: None,
+            low_percent: None,
+            high_percent: None,
+            doubt: None,
+        };
+        let Sides { base, head } = &figure.levels;
+        let (None, Some(base), Some(head)) = (&figure.reason, base, head) else {
+            return figure;
+        };
+        let (change, bias) = ((head.value / base.value).ln(), bias(base, head));
+        let threshold = (rules.threshold_percent / 100.0).ln_1p();
+        let paired = rules.rounds.is_some() && self.series.base.keys().eq(self.series.head.keys());
+        let logs = self.series.map(|series| logs(series, |sum| sum.value));
+        let interval = stats::margin(&logs.base, &logs.head, paired, risk)
+            .map(|margin| Interval::around(change, margin, bias));
+        let at_best = Interval::around(change, 0.0, bias).verdict(threshold);
+
+        let percent = |log: f64| log.exp_m1() * 100.0;
+        figure.change_percent = Some(percent(change));
+        figure.low_percent = interval.map(|interval| percent(interval.low));
+        figure.high_percent = interval.map(|interval| percent(interval.high));
+        figure.verdict = interval.map_or(Verdict::Inconclusive, |i| i.verdict(threshold));
+        figure.doubt = (figure.verdict == Verdict::Inconclusive).then_some(match interval {
+            None => Doubt::FewRuns,
+            Some(_) if at_best == Verdict::Inconclusive => Doubt::Meter,
+            Some(_) => Doubt::Spread,
+        });
+        figure
+    }
+}
+
+/// The logarithm of a figure per call, in each round.
+fn logs(series: &Series, part: fn(&Sum) -> f64) -> Vec<f64> {
+    let each = |sum| (part(sum) / sum.calls).clamp(LEAST_FIGURE, f64::MAX).ln();
+    series.values().map(each).collect()
+}
+
+fn methods(series: &Series) -> BTreeSet<String> {
+    series
+        .values()
+        .flat_map(|sum| &sum.methods)
+        .cloned()
+        .collect()
+}
+
+fn level(series: &Series) -> Option<Level> {
+    if series.is_empty() {
+        return None;
+    }
+    let typical = |part| stats::centre(&logs(series, part)).exp();
+    let has_interval = series.values().any(|sum| sum.low < sum.high);
+    Some(Level {
+        value: typical(|sum| sum.value),
+        low: has_interval.then(|| typical(|sum| sum.low)),
+        high: has_interval.then(|| typical(|sum| sum.high)),
+        methods: methods(series),
+        runs: series.len(),
+        calls: series.values().map(|sum| sum.calls).sum::<f64>() / series.len() as f64,
+    })
+}
+
+fn bias(base: &Level, head: &Level) -> Bias {
+    let reach =
+        |level: &Level, end: Option<f64>| end.map_or(0.0, |end| (end / level.value).ln().abs());
+    // The ends of a time share are bounds, not errors that may cancel.
+    let is_bound = [base, head]
+        .iter()
+        .any(|level| level.methods.contains("time_share"));
+    let join = |a: f64, b: f64| if is_bound { a + b } else { a.hypot(b) };
+    Bias {
+        below: join(reach(head, head.low), reach(base, base.high)),
+        above: join(reach(head, head.high), reach(base, base.low)),
+    }
+}

@@ -1,0 +1,169 @@
+//! `jouletrace diff`: the regression gate.
+//!
+//! Each report becomes a `Run`. Runs are sorted into workloads, and `compare` judges each figure on
+//! its spread between runs. `rounds` gathers runs from two commands until that answer is clear.
+
+mod compare;
+mod comparison;
+mod launch;
+mod markdown;
+mod notes;
+mod rounds;
+mod run;
+mod setup;
+mod stats;
+mod text;
+mod wording;
+mod workloads;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{bail, ensure};
+
+use self::compare::{Rules, compare};
+use self::comparison::Comparison;
+use self::launch::Launch;
+use self::rounds::Schedule;
+use self::run::{Run, Sides};
+use self::stats::Verdict;
+use crate::input::Document;
+use crate::outcome::Outcome;
+use crate::{input, output, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  jouletrace diff --base ./app-main --head ./app-new       run both in turn, until it is clear
+  jouletrace diff --base 'old/app -n 9' --head 'new/app -n 9' --threshold 10%
+  jouletrace diff base/ head/ --format markdown            folders with one report a run
+  jouletrace diff before.json after.json                   the changes, but no verdict
+
+Exit status: 1 if a function regressed, 2 for an error, else 0.";
+
+/// Compare two versions of a program, and fail if a function regressed
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The old version's report, or a folder of them
+    #[arg(value_name = "BASE", requires = "head_path", required_unless_present_any = ["base", "head"])]
+    #[arg(conflicts_with_all = ["base", "head", "rounds", "max_rounds", "profile"])]
+    base_path: Option<PathBuf>,
+    /// The new version's report, or a folder of them
+    #[arg(value_name = "HEAD")]
+    head_path: Option<PathBuf>,
+    /// The command that runs the old version, quoted as for a shell
+    #[arg(long, value_name = "CMD", requires = "head")]
+    base: Option<Launch>,
+    /// The command that runs the new version
+    #[arg(long, value_name = "CMD", requires = "base")]
+    head: Option<Launch>,
+    /// The largest change that does not matter
+    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = percent)]
+    threshold: f64,
+    /// Rounds before the first verdict; each runs both commands once
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: u16,
+    /// Rounds are doubled while a verdict is unclear, up to this [default: 48, or --rounds if more]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    max_rounds: Option<u16>,
+    /// The report that the commands write, if they start a `Profile` of their own
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// Compare only the functions whose name or label holds this text; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// List every figure, however many there are
+    #[arg(long)]
+    all: bool,
+    /// Write the result to this file, not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+/// The sign is required, since `0.5` could mean half a percent or half.
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.strip_suffix('%')
+        .and_then(|number| number.trim().parse::<f64>().ok())
+        .filter(|percent| percent.is_finite() && *percent >= 0.0)
+        .ok_or("write a percentage of 0 or more, with its sign: 5%")
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let comparison = match (&args.base, &args.head, &args.base_path, &args.head_path) {
+        (Some(base), Some(head), ..) => of_commands(args, Sides { base, head })?,
+        (.., Some(base), Some(head)) => of_files(args, Sides { base, head })?,
+        _ => bail!("give BASE and HEAD, or --base and --head"),
+    };
+    write(args, &comparison)?;
+    Ok(match comparison.verdict {
+        Verdict::Regressed => Outcome::Failure,
+        _ => Outcome::Success,
+    })
+}
+
+fn of_files(args: &Args, paths: Sides<&PathBuf>) -> anyhow::Result<Comparison> {
+    let runs = Sides {
+        base: read(paths.base, &args.filter)?,
+        head: read(paths.head, &args.filter)?,
+    };
+    let rules = Rules {
+        threshold_percent: args.threshold,
+        looks: 1,
+        rounds: None,
+    };
+    compare(&runs, rules)
+}
+
+/// One report at a time, since a folder of them may not fit in memory.
+fn read(path: &Path, filter: &[String]) -> anyhow::Result<Vec<Run>> {
+    if !path.is_dir() {
+        return Ok(vec![Run::new(&input::report(path)?, 0, filter)]);
+    }
+    let mut runs = Vec::new();
+    for file in input::files(path)? {
+        if let Document::Report(report) = input::document(&file)? {
+            runs.push(Run::new(&report, runs.len(), filter));
+        }
+    }
+    ensure!(!runs.is_empty(), "{} holds no report", path.display());
+    Ok(runs)
+}
+
+fn of_commands(args: &Args, commands: Sides<&Launch>) -> anyhow::Result<Comparison> {
+    let schedule = Schedule::new(args.rounds.into(), args.max_rounds.map(usize::from))?;
+    let bar = progress::bar(0, "running base and head in turn");
+    schedule.settle(args.threshold, |turn| {
+        bar.set_length(2 * turn.planned as u64);
+        let reports = commands
+            .get(turn.side)
+            .reports(turn, args.profile.as_deref())?;
+        bar.inc(1);
+        let run = |report| Run::new(report, turn.round, &args.filter);
+        Ok(reports.iter().map(run).collect())
+    })
+}
+
+fn write(args: &Args, comparison: &Comparison) -> anyhow::Result<()> {
+    let path = args.output.as_deref();
+    let document = match args.format {
+        Format::Text if path.is_none() => return output::print(text::render(comparison, args.all)),
+        Format::Text => {
+            anstream::adapter::strip_str(&text::render(comparison, args.all)).to_string()
+        }
+        Format::Markdown => markdown::render(comparison, args.all),
+        Format::Json => serde_json::to_string_pretty(comparison)?,
+    };
+    if path.is_some() {
+        output::remark(wording::headline(comparison));
+    }
+    output::write(path, |out| writeln!(out, "{document}"))
+}

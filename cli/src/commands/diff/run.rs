@@ -1,0 +1,262 @@
+//! What the gate keeps of one process's report.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jouletrace::__text::{in_seconds, method};
+use jouletrace::Report;
+use jouletrace::report::{Measurement, Node, Timing};
+use serde::Serialize;
+
+use super::setup::Setup;
+
+/// The median of fewer calls says no more than their mean.
+const LEAST_CALLS_FOR_MEDIAN: f64 = 5.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Side {
+    Base,
+    Head,
+}
+
+impl Side {
+    pub(super) const BOTH: [Self; 2] = [Self::Base, Self::Head];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Head => "head",
+        }
+    }
+}
+
+/// One of something for each version.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub(super) struct Sides<T> {
+    pub(super) base: T,
+    pub(super) head: T,
+}
+
+impl<T> Sides<T> {
+    pub(super) fn get(&self, side: Side) -> &T {
+        match side {
+            Side::Base => &self.base,
+            Side::Head => &self.head,
+        }
+    }
+
+    pub(super) fn get_mut(&mut self, side: Side) -> &mut T {
+        match side {
+            Side::Base => &mut self.base,
+            Side::Head => &mut self.head,
+        }
+    }
+
+    pub(super) fn map<'a, U>(&'a self, f: impl Fn(&'a T) -> U) -> Sides<U> {
+        Sides {
+            base: f(&self.base),
+            head: f(&self.head),
+        }
+    }
+}
+
+/// All call paths count as one, so that annotating or renaming a caller changes nothing here.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) struct Function {
+    pub(super) name: String,
+    pub(super) label: Option<String>,
+}
+
+/// Which of a function's figures.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(super) struct Measure {
+    #[serde(rename = "measurement")]
+    pub(super) quantity: Quantity,
+    pub(super) meter: Option<String>,
+    pub(super) stat: Stat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Quantity {
+    Time,
+    GpuTime,
+    Energy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Stat {
+    /// Sees every cost, rare slow calls included.
+    Mean,
+    /// Stays sharp on a busy machine, where some calls are preempted.
+    Median,
+    Precise,
+}
+
+/// Seconds or joules over some calls, with the ends of the meter's interval.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sum {
+    pub(super) calls: f64,
+    pub(super) value: f64,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    /// How the energy, or a `precise` time, was found.
+    pub(super) methods: BTreeSet<String>,
+}
+
+impl Sum {
+    pub(super) fn exact(each: f64, calls: f64) -> Self {
+        let value = each * calls;
+        Self {
+            calls,
+            value,
+            low: value,
+            high: value,
+            methods: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.value += other.value;
+        self.low += other.low;
+        self.high += other.high;
+        self.methods.extend(other.methods.iter().cloned());
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Run {
+    /// Processes of one round ran together, and count as one observation.
+    pub(super) round: usize,
+    pub(super) rank: Option<u32>,
+    pub(super) roots: BTreeSet<String>,
+    pub(super) started: String,
+    pub(super) is_cut_short: bool,
+    pub(super) setup: Setup,
+    pub(super) warnings: BTreeSet<String>,
+    /// Why some figure is null.
+    pub(super) gap: Option<String>,
+    pub(super) functions: BTreeMap<Function, BTreeMap<Measure, Sum>>,
+}
+
+impl Run {
+    pub(super) fn new(report: &Report, round: usize, filter: &[String]) -> Self {
+        let mut run = Self {
+            round,
+            rank: report.process.rank,
+            roots: report.roots.iter().map(|root| root.name.clone()).collect(),
+            started: report.process.started.clone(),
+            is_cut_short: !report.complete || report.roots.iter().any(|root| root.in_flight > 0),
+            setup: Setup::of(report),
+            warnings: report.warnings.iter().map(|w| w.code.clone()).collect(),
+            ..Self::default()
+        };
+        let is_wanted = |node: &Node| {
+            filter.is_empty() || filter.iter().any(|text| node.title().contains(text))
+        };
+        // A folded node stands for other calls in each run.
+        for node in report
+            .nodes()
+            .filter(|node| node.folded.is_none() && is_wanted(node))
+        {
+            let function = Function {
+                name: node.name.clone(),
+                label: node.label.clone(),
+            };
+            let sums = run.functions.entry(function).or_default();
+            for (measure, sum) in figures(node) {
+                sums.entry(measure).or_default().add(&sum);
+            }
+            run.gap = run.gap.or_else(|| node.measurements.iter().find_map(gap));
+        }
+        run
+    }
+}
+
+fn gap(measurement: &Measurement) -> Option<String> {
+    match measurement {
+        Measurement::Time(timing) | Measurement::GpuTime(timing) if timing.value.is_none() => {
+            timing.reason.clone()
+        }
+        Measurement::Energy(energy) if energy.value.is_none() => energy.reason.clone(),
+        _ => None,
+    }
+}
+
+fn figures(node: &Node) -> Vec<(Measure, Sum)> {
+    let mut found = Vec::new();
+    if let Some(precise) = &node.precise {
+        let each = |measurement| figure(measurement, Stat::Precise, 1.0);
+        for (measure, mut sum) in precise.measurements.iter().filter_map(each) {
+            if measure.quantity != Quantity::Energy {
+                sum.methods.insert(precise.method.clone());
+            }
+            found.push((measure, sum));
+        }
+    }
+    // The only call of a `precise` function is one more of its runs, and adds nothing but noise.
+    let repeated = if node.calls <= 1 { found.len() } else { 0 };
+    let calls = outermost_calls(node);
+    for stat in [Stat::Mean, Stat::Median] {
+        let each = |measurement| figure(measurement, stat, calls);
+        for (measure, sum) in node.measurements.iter().filter_map(each) {
+            let is_same = |(other, _): &(Measure, Sum)| {
+                other.quantity == measure.quantity && other.meter == measure.meter
+            };
+            if !found[..repeated].iter().any(is_same) {
+                found.push((measure, sum));
+            }
+        }
+    }
+    found
+}
+
+/// `calls` counts recursive calls too, which totals and statistics do not.
+fn outermost_calls(node: &Node) -> f64 {
+    let all = (node.calls as f64 + node.in_flight as f64).max(1.0);
+    let implied = node.time().and_then(|time| Some(time.value? / time.mean?));
+    implied
+        .filter(|calls| calls.is_finite())
+        .map_or(all, |calls| calls.round().clamp(1.0, all))
+}
+
+fn figure(measurement: &Measurement, stat: Stat, calls: f64) -> Option<(Measure, Sum)> {
+    let (quantity, meter, sum) = match measurement {
+        Measurement::Time(timing) => (Quantity::Time, None, seconds(timing, stat, calls)?),
+        Measurement::GpuTime(timing) => (Quantity::GpuTime, None, seconds(timing, stat, calls)?),
+        Measurement::Energy(energy) if stat != Stat::Median => {
+            let value = energy.value?;
+            let sum = Sum {
+                calls,
+                value,
+                low: energy.low.unwrap_or(value),
+                high: energy.high.unwrap_or(value),
+                methods: energy
+                    .method
+                    .iter()
+                    .map(|_| method(energy).to_owned())
+                    .collect(),
+            };
+            (Quantity::Energy, energy.meter.clone(), sum)
+        }
+        _ => return None,
+    };
+    Some((
+        Measure {
+            quantity,
+            meter,
+            stat,
+        },
+        sum,
+    ))
+}
+
+fn seconds(timing: &Timing, stat: Stat, calls: f64) -> Option<Sum> {
+    let each = match stat {
+        Stat::Mean => timing.mean.or(timing.value.map(|total| total / calls)),
+        Stat::Median => timing.median.filter(|_| calls >= LEAST_CALLS_FOR_MEDIAN),
+        Stat::Precise => timing.value,
+    };
+    Some(Sum::exact(in_seconds(timing, each)?, calls))
+}

@@ -1,0 +1,63 @@
+//! The comparison for a terminal.
+
+use jouletrace::__text::{Line, paragraph, printable, shortened, table};
+
+use super::comparison::{Comparison, Figure};
+use super::stats::Verdict;
+use super::wording::{self, HEADINGS};
+use crate::output::{BAD, DOUBTFUL, GOOD, STRONG, paint};
+
+/// Of a name, so that one long name does not push every figure off the screen.
+const MOST_CHARACTERS: usize = 72;
+
+pub(super) fn render(comparison: &Comparison, all: bool) -> String {
+    let mut parts = Vec::new();
+    let (figures, rest) = wording::listed(&comparison.figures, all);
+    if !figures.is_empty() {
+        parts.push(table(
+            &HEADINGS,
+            &figures.iter().map(line).collect::<Vec<_>>(),
+        ));
+    }
+    parts.extend(rest);
+    for (heading, subjects) in [
+        ("added", &comparison.added),
+        ("removed", &comparison.removed),
+    ] {
+        let (subjects, rest) = wording::listed(subjects, all);
+        let titles = subjects.iter().map(wording::title).chain(rest);
+        let lines: String = titles
+            .map(|title| format!("\n  {}", printable(&title)))
+            .collect();
+        if !lines.is_empty() {
+            parts.push(format!("{}:{lines}", paint(STRONG, heading)));
+        }
+    }
+    let notes = comparison.notes.iter();
+    let notes = notes.map(|note| {
+        format!(
+            "{} {}",
+            paint(DOUBTFUL, "note:"),
+            paragraph(&printable(&note.message))
+        )
+    });
+    parts.extend(notes.reduce(|above, note| format!("{above}\n{note}")));
+    let headline = painted(comparison.verdict, &wording::headline(comparison));
+    parts.push(format!("{}\n{headline}", wording::basis(comparison)));
+    parts.join("\n\n")
+}
+
+fn line(figure: &Figure) -> Line {
+    let mut cells = wording::cells(figure).map(|cell| shortened(&cell, MOST_CHARACTERS));
+    cells[0] = painted(figure.verdict, &cells[0]);
+    Line::Cells(cells.into())
+}
+
+fn painted(verdict: Verdict, text: &str) -> String {
+    match verdict {
+        Verdict::Regressed => paint(BAD, text),
+        Verdict::Improved => paint(GOOD, text),
+        Verdict::Incomparable | Verdict::Inconclusive => paint(DOUBTFUL, text),
+        Verdict::Unchanged => text.to_owned(),
+    }
+}
