@@ -8,7 +8,7 @@ fn main() {
     let mut function = |name: String, body: String| {
         writeln!(
             code,
-            "#[inline(never)] $(#[$attribute])? fn {name}(x: u64) -> u64 {{ $($first;)? {body} }}"
+            "#[inline(never)] $(#[$attribute])? fn {name}(x: u64) -> u64 {{ $($($first)+;)? {body} }}"
         )
         .unwrap();
     };
@@ -28,7 +28,7 @@ fn main() {
     let sites: Vec<_> = (0..1000).map(|i| format!("site{i}")).collect();
     let code = format!(
         "/// Defines `SITES` and `level1`, each function with an attribute or a first statement.
-        #[macro_export] macro_rules! functions {{ ($(#[$attribute:meta])? $(; $first:stmt)?) => {{
+        #[macro_export] macro_rules! functions {{ ($(#[$attribute:meta])? $(; $($first:tt)+)?) => {{
             {code} static SITES: [fn(u64) -> u64; 1000] = [{}];
         }} }}",
         sites.join(", ")
