@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use crate::platform::{has_steady_ticks, ticks};
+
 /// A point on the shared clock, or a length of time, in nanoseconds.
 pub(crate) type Nanos = u64;
 
@@ -14,32 +16,40 @@ pub(crate) const SLICE: Nanos = MS;
 
 /// A copy of the clock, which spares a hot path the check of a lazy static.
 #[derive(Clone, Debug)]
-pub(crate) struct Clock {
-    source: quanta::Clock,
-    origin: u64,
-    /// Nanoseconds per tick, with `SCALE_BITS` binary places.
-    scale: u64,
+pub(crate) enum Clock {
+    /// `scale` is the nanoseconds in a tick, as a fraction of 2^64.
+    Ticks {
+        origin: u64,
+        scale: u64,
+    },
+    System(Instant),
+    /// Moves only when told to.
+    #[cfg(test)]
+    Mock(std::sync::Arc<std::sync::atomic::AtomicU64>),
 }
 
 static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
-    let source = quanta::Clock::new();
-    let (origin, started) = (source.raw(), Instant::now());
-    let scale = calibrate(|| source.raw(), || started.elapsed().as_nanos() as Nanos);
-    Clock {
-        source,
+    let (origin, started) = (ticks(), Instant::now());
+    let scale = has_steady_ticks()
+        .then(|| calibrate(ticks, || since(started)))
+        .flatten();
+    scale.map_or(Clock::System(started), |scale| Clock::Ticks {
         origin,
         scale,
-    }
+    })
 });
 
-const SCALE_BITS: u32 = 32;
+#[inline(never)]
+fn since(start: Instant) -> Nanos {
+    start.elapsed().as_nanos() as Nanos
+}
 
 /// Long enough to fix the scale to about 1 in 100,000.
 const CALIBRATION: Nanos = MS;
 
-/// Measures the ticks against the system's clock. quanta's own scale rests on one pair of reads,
-/// and stays off by up to tens of percent if the thread was preempted between them.
-fn calibrate(ticks: impl Fn() -> u64, nanos: impl Fn() -> Nanos) -> u64 {
+/// Measures the ticks against the system's clock; none if they are slower than a nanosecond.
+/// quanta rests this on one pair of reads, and is off by tens of percent if preempted between them.
+fn calibrate(ticks: impl Fn() -> u64, nanos: impl Fn() -> Nanos) -> Option<u64> {
     let tightest_pair = || {
         let tries = [(); 8].map(|()| (ticks(), nanos(), ticks()));
         let width = |&(before, _, after): &(u64, Nanos, u64)| after.wrapping_sub(before);
@@ -50,7 +60,9 @@ fn calibrate(ticks: impl Fn() -> u64, nanos: impl Fn() -> Nanos) -> u64 {
     while nanos() < first_nanos + CALIBRATION {}
     let (last_ticks, last_nanos) = tightest_pair();
     let ticks = last_ticks.saturating_sub(first_ticks).max(1);
-    ((u128::from(last_nanos - first_nanos) << SCALE_BITS) / u128::from(ticks)) as u64
+    ((u128::from(last_nanos - first_nanos) << 64) / u128::from(ticks))
+        .try_into()
+        .ok()
 }
 
 impl Clock {
@@ -58,17 +70,16 @@ impl Clock {
         CLOCK.clone()
     }
 
-    /// A clock that moves only when told to.
-    #[cfg(test)]
-    pub(crate) fn mock() -> (Self, std::sync::Arc<quanta::Mock>) {
-        let (source, hands) = quanta::Clock::mock();
-        (Self { source, origin: 0 }, hands)
-    }
-
     #[inline(always)]
     pub(crate) fn now(&self) -> Nanos {
-        let ticks = self.source.raw().saturating_sub(self.origin);
-        ((u128::from(ticks) * u128::from(self.scale)) >> SCALE_BITS) as Nanos
+        match self {
+            Self::Ticks { origin, scale } => {
+                ((u128::from(ticks().saturating_sub(*origin)) * u128::from(*scale)) >> 64) as Nanos
+            }
+            Self::System(start) => since(*start),
+            #[cfg(test)]
+            Self::Mock(now) => now.load(std::sync::atomic::Ordering::Relaxed),
+        }
     }
 }
 
@@ -91,7 +102,7 @@ mod tests {
                 time.replace(time.get() + if preempted { 50 * MS } else { 10_000 })
             };
             let scale = calibrate(|| 4 * read(), read);
-            assert_eq!(scale, 1 << (SCALE_BITS - 2), "read {preempted_read}");
+            assert_eq!(scale, Some(1 << 62), "read {preempted_read}");
         }
     }
 }

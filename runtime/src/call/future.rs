@@ -1,6 +1,5 @@
 //! A measured future: in flight from its first poll until it completes or is dropped.
 
-use std::mem;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -14,48 +13,45 @@ pin_project_lite::pin_project! {
         // Emptied on cancellation, so that its destructors run inside the call.
         #[pin]
         inner: Option<F>,
-        stage: Stage,
+        task: Task,
     }
 
     impl<F> PinnedDrop for Measured<F> {
         fn drop(this: Pin<&mut Self>) {
             let mut this = this.project();
-            if let Stage::Pending { exit, .. } = this.stage {
-                exit.skip_wait();
-                let _running = this.stage.run();
+            if this.task.suspended.is_some() {
+                this.task.exit.skip_wait();
+                let _running = this.task.run();
                 this.inner.set(None);
             }
         }
     }
 }
 
-enum Stage {
-    Unpolled(Call),
-    Pending { call: Suspended, exit: Exit },
-    Unrecorded,
-}
-
-/// The call while it is on this thread's stack. Dropping it ends the call, as a panic should.
-struct Running {
+/// Changed in place: moving it at each poll would cost as much as the rest of the call.
+struct Task {
+    /// Has no site once it has begun.
+    call: Call,
+    suspended: Option<Suspended>,
     exit: Exit,
-    frame: OnStack,
     polled: bool,
 }
 
-struct OnStack(Resumed);
+/// The call while it is on this thread's stack. Dropping it ends the call, as a panic should.
+struct Running<'a>(&'a mut Task, Resumed);
 
 impl Call {
     /// Measures `inner` from its first poll.
     #[inline]
     pub fn future<F: Future>(self, inner: F) -> Measured<F> {
-        let stage = if self.site.is_some() {
-            Stage::Unpolled(self)
-        } else {
-            Stage::Unrecorded
-        };
         Measured {
             inner: Some(inner),
-            stage,
+            task: Task {
+                call: self,
+                suspended: None,
+                exit: Exit::default(),
+                polled: false,
+            },
         }
     }
 }
@@ -67,78 +63,76 @@ impl<F: Future> Future for Measured<F> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
         let inner = this.inner.as_pin_mut().expect("emptied only on drop");
-        let running = if matches!(this.stage, Stage::Unrecorded) {
-            None
-        } else {
-            this.stage.run()
-        };
+        let running = this.task.run();
         let _polling = running.as_ref().map(|_| Polling::of(&*inner));
         let poll = inner.poll(context);
         if let (Some(running), Poll::Pending) = (running, &poll) {
-            *this.stage = running.suspend();
+            running.suspend();
         }
         poll
     }
 }
 
-impl Stage {
+impl Task {
     /// Begins or resumes the call.
-    fn run(&mut self) -> Option<Running> {
-        match mem::replace(self, Self::Unrecorded) {
-            Self::Unpolled(call) => {
-                let (serial, exit) = call.begin(false)?;
-                let frame = OnStack(Resumed {
-                    call: serial,
+    #[inline]
+    fn run(&mut self) -> Option<Running<'_>> {
+        let resumed = match self.call.site {
+            Some(site) => {
+                self.polled = site.polled;
+                let call = self.call.begin(false, &mut self.exit);
+                self.call.site = None;
+                Resumed {
+                    call: call?,
                     parent: None,
-                });
-                Some(Running {
-                    exit,
-                    frame,
-                    polled: call.site.is_some_and(|site| site.polled),
-                })
-            }
-            Self::Pending { call, exit } if call.state() == record::state() => {
-                let (polled, mut call) = (call.is_polled(), Some(call));
-                let resumed = with_recorder(|recorder| recorder.resume(call.take()?));
-                match (resumed, call) {
-                    (Some(resumed), _) => {
-                        return Some(Running {
-                            exit,
-                            frame: OnStack(resumed),
-                            polled,
-                        });
-                    }
-                    // Polled from inside the recorder's own work: a later poll will see it again.
-                    (None, Some(call)) => *self = Self::Pending { call, exit },
-                    (None, None) => {}
                 }
-                None
             }
-            Self::Pending { .. } | Self::Unrecorded => None,
+            None => resume(self.suspended.as_mut()?)?,
+        };
+        Some(Running(self, resumed))
+    }
+}
+
+#[inline(never)]
+fn resume(call: &mut Suspended) -> Option<Resumed> {
+    (call.state() == record::state()).then_some(())?;
+    with_recorder(
+        #[inline(always)]
+        |recorder| recorder.resume(call),
+    )
+}
+
+impl Running<'_> {
+    #[inline(never)]
+    fn suspend(self) {
+        let mut this = std::mem::ManuallyDrop::new(self);
+        let Self(task, resumed) = &mut *this;
+        let suspended = with_current(
+            #[inline(always)]
+            |recorder| recorder.suspend(*resumed, task.polled, &mut task.suspended),
+        );
+        if suspended.is_none() {
+            task.suspended = None;
         }
     }
 }
 
-impl Running {
-    fn suspend(self) -> Stage {
-        let Self {
-            exit,
-            frame,
-            polled,
-        } = self;
-        let resumed = mem::ManuallyDrop::new(frame).0;
-        match with_current(|recorder| recorder.suspend(resumed, polled)) {
-            Some(call) => Stage::Pending { call, exit },
-            None => Stage::Unrecorded,
-        }
-    }
-}
-
-impl Drop for OnStack {
+impl Drop for Running<'_> {
+    #[inline(never)]
     fn drop(&mut self) {
-        with_current(|recorder| {
-            recorder.finish(self.0);
-            Some(())
-        });
+        /// Ends the call even if the user's wait panics.
+        struct Finish(Resumed);
+        impl Drop for Finish {
+            #[inline(always)]
+            fn drop(&mut self) {
+                super::end(self.0.call);
+                if let Some(stand_in) = self.0.parent {
+                    with_current(|recorder| recorder.release(stand_in));
+                }
+            }
+        }
+        let _finish = Finish(self.1);
+        self.0.suspended = None;
+        self.0.exit.finish();
     }
 }

@@ -81,7 +81,8 @@ impl Call {
         &self,
         site: &'static Site,
         is_scope: bool,
-    ) -> Option<(Serial, Exit)> {
+        exit: &mut Exit,
+    ) -> Option<Serial> {
         let state = with_recorder(|recorder| (!recorder.is_muted()).then(|| recorder.state()))?;
         let session = profile::current().filter(|session| session.state() == state)?;
         if let Some(wait) = self.wait {
@@ -99,19 +100,24 @@ impl Call {
                 started.inspect_err(|&problem| hidden(|| session.untimed(tag[0], problem)));
             Some((started.ok()?, tag))
         });
-        Some((
-            serial,
-            Exit(Some(OnGpu {
-                session,
-                wait: self.wait,
-                gpu: self.gpu,
-                timed,
-            })),
-        ))
+        exit.0 = Some(OnGpu {
+            session,
+            wait: self.wait,
+            gpu: self.gpu,
+            timed,
+        });
+        Some(serial)
     }
 }
 
 impl Exit {
+    #[inline]
+    pub(super) fn finish(&mut self) {
+        if self.0.is_some() {
+            self.finish_on_gpu();
+        }
+    }
+
     /// For a future that is cancelled: blocking whoever drops it would change the program.
     pub(super) fn skip_wait(&mut self) {
         if let Some(on_gpu) = &mut self.0 {
@@ -123,25 +129,24 @@ impl Exit {
 impl Drop for Exit {
     #[inline]
     fn drop(&mut self) {
-        if let Some(on_gpu) = self.0.take() {
-            on_gpu.finish();
-        }
+        self.finish();
     }
 }
 
-impl OnGpu {
+impl Exit {
     #[inline(never)]
-    fn finish(self) {
+    fn finish_on_gpu(&mut self) {
+        let Some(on_gpu) = self.0.take() else { return };
         if is_forked() {
-            return std::mem::forget(self);
+            return std::mem::forget(on_gpu);
         }
         hidden(|| {
-            let Self {
+            let OnGpu {
                 session,
                 wait,
                 gpu,
                 timed,
-            } = self;
+            } = on_gpu;
             if record::state() != session.state() {
                 return;
             }

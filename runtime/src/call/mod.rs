@@ -167,10 +167,10 @@ impl Call {
 
     #[inline]
     pub fn enter(self) -> CallGuard {
-        let (serial, exit) = self.begin(false).unzip();
+        let mut exit = Exit::default();
         CallGuard {
-            _exit: exit.unwrap_or_default(),
-            _guard: Guard::new(serial),
+            _guard: Guard::new(self.begin(false, &mut exit)),
+            _exit: exit,
         }
     }
 }
@@ -188,14 +188,17 @@ impl Call {
         }
     }
 
+    /// Leaves in `exit` what is to be done with the GPU when the call ends.
     #[inline]
-    fn begin(&self, is_scope: bool) -> Option<(Serial, Exit)> {
+    fn begin(&self, is_scope: bool, exit: &mut Exit) -> Option<Serial> {
         let site = self.site?;
         if self.wait.is_some() || self.stream.is_some() {
-            return self.begin_on_gpu(site, is_scope);
+            self.begin_on_gpu(site, is_scope, exit)
+        } else if self.label.is_some() || self.gpu.is_some() || is_scope {
+            self.push(site, is_scope, None).map(|(serial, _)| serial)
+        } else {
+            begin(site)
         }
-        let (serial, _) = self.push(site, is_scope, None)?;
-        Some((serial, Exit::default()))
     }
 
     /// Gives the call's place and log index too.

@@ -50,13 +50,16 @@ fn lives_in_a_future(guard: &Scope) -> bool {
 
 /// Ends a scope when dropped. It is `Send`, so that `scope!` never stops a future from being.
 #[derive(Default)]
-pub struct Scope(Option<(Serial, Exit)>);
+pub struct Scope {
+    serial: Option<Serial>,
+    exit: Exit,
+}
 
 impl Scope {
     /// A guard that has not begun.
     #[inline]
     pub fn new() -> Self {
-        Self(None)
+        Self::default()
     }
 }
 
@@ -73,7 +76,7 @@ impl Call {
         if lives_in_a_future(guard) {
             with_recorder(|recorder| self.site.map(|site| recorder.refuse_scope(site)));
         } else {
-            guard.0 = self.begin(true);
+            guard.serial = self.begin(true, &mut guard.exit);
         }
     }
 }
@@ -81,14 +84,14 @@ impl Call {
 impl Drop for Scope {
     #[inline]
     fn drop(&mut self) {
-        if let Some((serial, exit)) = self.0.take() {
-            end(serial, exit);
+        if let Some(serial) = self.serial {
+            end(serial, &mut self.exit);
         }
     }
 }
 
-fn end(serial: Serial, exit: Exit) {
-    drop(exit);
+fn end(serial: Serial, exit: &mut Exit) {
+    exit.finish();
     with_current(|recorder| {
         recorder.exit_scope(serial);
         Some(())

@@ -1,6 +1,7 @@
 //! What differs between operating systems, one file each, and the crate's own threads.
 
 mod constructor;
+mod counter;
 #[cfg(feature = "harness")]
 mod load;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -8,6 +9,7 @@ mod load;
 mod system;
 mod threads;
 
+pub(crate) use counter::{has_steady_ticks, ticks};
 #[cfg(feature = "harness")]
 pub(crate) use load::{CpuUse, cpu_use};
 pub(crate) use system::{at_exit, at_fork, cpu_model, stack_bounds};

@@ -6,6 +6,7 @@ use super::frame::{Frame, Holds, Kind, Link, Serial};
 use super::paths::{MUTED, PlaceId};
 use super::recorder::Recorder;
 use super::recording::State;
+use crate::clock::Nanos;
 
 /// Enough for the futures that one thread ends before it starts more.
 const SPARE_LINKS: usize = 64;
@@ -41,23 +42,22 @@ impl Carried {
 /// A call in flight that is on no stack.
 #[derive(Debug)]
 pub(crate) struct Suspended {
-    frame: Frame,
+    start: Nanos,
+    link: Option<Arc<Link>>,
+    place: PlaceId,
+    log: u32,
     pub(super) parent: Carried,
     /// It claims energy only while it is on a stack.
     polled: bool,
 }
 
 impl Suspended {
-    pub(crate) fn is_polled(&self) -> bool {
-        self.polled
-    }
-
     pub(crate) fn state(&self) -> State {
         self.parent.state
     }
 }
 
-/// A resumed call and the stand-in for its parent.
+/// A call on the stack, and the stand-in for its parent if it needed one.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Resumed {
     pub(crate) call: Serial,
@@ -67,11 +67,15 @@ pub(crate) struct Resumed {
 impl Recorder {
     /// The innermost call, for use as a parent elsewhere.
     pub(crate) fn carry(&mut self) -> Carried {
-        self.link_stack(None);
-        self.carry_linked()
+        self.carry_around(None)
     }
 
-    fn carry_linked(&self) -> Carried {
+    /// `callee` is a call just taken off the stack, which is still in flight.
+    #[inline(always)]
+    fn carry_around(&mut self, callee: Option<PlaceId>) -> Carried {
+        if !self.top().is_shareable() {
+            self.link_stack(callee);
+        }
         let top = self.top();
         let is_other = top.claimant as usize != self.stack.len() - 1;
         let claimant = is_other
@@ -85,13 +89,12 @@ impl Recorder {
         }
     }
 
-    /// Gives a link to each enclosing call. `callee` is one just taken off the stack, still in flight.
+    /// Gives a link to each enclosing call.
     fn link_stack(&mut self, callee: Option<PlaceId>) {
-        let is_linked = |frame: &Frame| frame.link.is_some() || frame.kind == Kind::StandIn;
         let first = self
             .stack
             .iter()
-            .rposition(is_linked)
+            .rposition(Frame::is_shareable)
             .map_or(0, |index| index + 1);
         let callee_claims = callee.is_some_and(|place| self.store.slot(place).place.energy);
         let claimant = if callee_claims {
@@ -136,7 +139,6 @@ impl Recorder {
     }
 
     /// Makes `parent` the caller of what follows. None if it belongs to another profile.
-    #[inline]
     pub(crate) fn adopt(&mut self, parent: Carried) -> Option<Serial> {
         if parent.state != self.state {
             return None;
@@ -159,7 +161,6 @@ impl Recorder {
     }
 
     /// Undoes [`Self::adopt`], and gives the parent back.
-    #[inline]
     pub(crate) fn release(&mut self, serial: Serial) -> Option<Carried> {
         let frame = self.surface(serial).then(|| self.stack.pop())??;
         let has_other = frame.claimant != 0 && (frame.claimant as usize) < self.stack.len();
@@ -175,61 +176,92 @@ impl Recorder {
         })
     }
 
-    /// Takes a call off the stack without ending it.
-    #[inline]
-    pub(crate) fn suspend(&mut self, resumed: Resumed, polled: bool) -> Option<Suspended> {
-        if !self.surface(resumed.call) {
-            return None;
-        }
+    /// Takes a call off the stack without ending it. `into` holds what the last suspension left.
+    #[inline(always)]
+    pub(crate) fn suspend(
+        &mut self,
+        resumed: Resumed,
+        polled: bool,
+        into: &mut Option<Suspended>,
+    ) -> Option<()> {
+        self.surface(resumed.call).then_some(())?;
         if polled {
-            self.step_claimant(-1, self.clock.now());
+            self.step_claimant(self.top().claimant, -1, self.clock.now());
         }
-        let frame = self.stack.pop()?;
-        let parent = match resumed.parent {
-            Some(stand_in) => self.release(stand_in)?,
-            None => {
-                self.link_stack(Some(frame.place));
-                self.carry_linked()
-            }
+        let Frame {
+            start,
+            link,
+            place,
+            log,
+            ..
+        } = self.stack.pop()?;
+        let Some(call) = into else {
+            let parent = self.carry_around(Some(place));
+            *into = Some(Suspended {
+                start,
+                link,
+                place,
+                log,
+                parent,
+                polled,
+            });
+            return Some(());
         };
-        Some(Suspended {
-            frame,
-            parent,
-            polled,
-        })
+        call.link = link;
+        if let Some(stand_in) = resumed.parent {
+            call.parent = self.release(stand_in)?;
+        }
+        Some(())
     }
 
     /// Puts a call back on the stack, on any thread. None if it belongs to another profile.
-    #[inline]
-    pub(crate) fn resume(&mut self, call: Suspended) -> Option<Resumed> {
-        let Suspended {
-            mut frame,
-            parent,
-            polled,
-        } = call;
-        let parent = self.adopt(parent)?;
-        let energy = self.store.visit(&self.recording, frame.place).place.energy;
-        frame.claimant = if energy {
+    #[inline(always)]
+    pub(crate) fn resume(&mut self, call: &mut Suspended) -> Option<Resumed> {
+        (call.state() == self.state).then_some(())?;
+        let (top, address) = (self.top(), |link: &Option<Arc<Link>>| {
+            link.as_ref().map(Arc::as_ptr)
+        });
+        // An executor polls a root, and a parent its child, with the parent already on top.
+        let parent = match top.place == call.parent.place
+            && address(&top.link) == address(&call.parent.link)
+        {
+            true => None,
+            false => self.adopt(std::mem::replace(
+                &mut call.parent,
+                Carried::muted(self.state),
+            )),
+        };
+        let energy = self.store.visit(&self.recording, call.place).place.energy;
+        let claimant = if energy {
             self.stack.len() as u32
         } else {
             self.top().claimant
         };
-        frame.unwinding = std::thread::panicking();
-        frame.serial = self.next_serial();
-        let call = frame.serial;
-        self.stack.push(frame);
-        if polled {
-            self.step_claimant(1, self.clock.now());
+        let Suspended {
+            start, place, log, ..
+        } = *call;
+        let (serial, kind, unwinding) = (self.next_serial(), Kind::Call, std::thread::panicking());
+        self.stack.push(Frame {
+            serial,
+            start,
+            link: call.link.take(),
+            place,
+            claimant,
+            log,
+            kind,
+            unwinding,
+        });
+        if call.polled {
+            self.step_claimant(claimant, 1, self.clock.now());
         }
         Some(Resumed {
-            call,
-            parent: Some(parent),
+            call: serial,
+            parent,
         })
     }
 
     /// Ends a call that may have been resumed.
-    #[inline]
-    pub(crate) fn finish(&mut self, resumed: Resumed) {
+    pub(super) fn finish(&mut self, resumed: Resumed) {
         self.exit(resumed.call);
         if let Some(stand_in) = resumed.parent {
             self.release(stand_in);

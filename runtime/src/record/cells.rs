@@ -66,33 +66,45 @@ impl Wide {
 /// One thread's steps of a level that is integrated over time.
 #[derive(Debug, Default)]
 pub(super) struct Gauge {
+    steps: Sequence,
     level: Word,
     offset: Wide,
 }
 
 impl Gauge {
-    #[inline(always)]
     pub(super) fn step(&self, by: i64, at: Nanos) {
-        self.level.add(by);
-        self.offset.add(-i128::from(by) * i128::from(at));
+        self.steps.write(|| {
+            self.level.add(by);
+            self.offset.add(-i128::from(by) * i128::from(at));
+        });
     }
 
     pub(super) fn add_to(&self, sum: &mut Integral) {
-        sum.level += i128::from(self.level.get() as i64);
-        sum.offset += self.offset.get();
+        if let Some((_, (level, offset))) = self
+            .steps
+            .read(|| (self.level.get() as i64, self.offset.get()))
+        {
+            sum.add(level.into(), offset);
+        }
     }
 }
 
-/// The sum of every thread's [`Gauge`] for one level.
+/// The sum of every thread's steps of one level.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Integral {
-    level: i128,
+    pub(super) level: i128,
+    /// The times of the steps down less those of the steps up.
     offset: i128,
 }
 
 impl Integral {
-    pub(super) fn until(self, now: Nanos) -> f64 {
-        (self.offset + self.level * i128::from(now)) as f64
+    pub(super) fn add(&mut self, level: i128, offset: i128) {
+        self.level += level;
+        self.offset += offset;
+    }
+
+    pub(super) fn until(self, now: Nanos) -> i128 {
+        self.offset + self.level * i128::from(now)
     }
 }
 
@@ -110,8 +122,10 @@ impl Sequence {
         self.0.store(before + 2, Release);
     }
 
+    /// Gives the number of writes so far with what `look` saw.
+    ///
     /// Gives up on a writer that has stopped for good in mid-write, as one does if a signal handler exits.
-    pub(super) fn read<T>(&self, look: impl Fn() -> T) -> Option<T> {
+    pub(super) fn read<T>(&self, look: impl Fn() -> T) -> Option<(u64, T)> {
         const SPINS: u32 = 10_000;
         const NAPS: u32 = 2_000;
         (0..SPINS + NAPS).find_map(|attempt| {
@@ -121,7 +135,8 @@ impl Sequence {
             let before = self.0.load(Acquire);
             let seen = look();
             fence(Acquire);
-            (before.is_multiple_of(2) && self.0.load(Relaxed) == before).then_some(seen)
+            (before.is_multiple_of(2) && self.0.load(Relaxed) == before)
+                .then_some((before / 2, seen))
         })
     }
 }

@@ -38,6 +38,12 @@ pub(super) enum Kind {
 }
 
 impl Frame {
+    /// Whether a copy of its link is all that another thread needs.
+    #[inline(always)]
+    pub(super) fn is_shareable(&self) -> bool {
+        self.link.is_some() || self.kind == Kind::StandIn
+    }
+
     pub(super) fn stand_in(
         serial: Serial,
         place: PlaceId,

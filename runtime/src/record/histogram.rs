@@ -117,6 +117,7 @@ impl Histogram {
 }
 
 /// Picks one call in 2^scale, by a golden-ratio sequence that no period in the calls can follow.
+#[cold]
 fn is_sampled(count: u64, scale: u64) -> bool {
     count.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - scale) == 0
 }

@@ -72,7 +72,13 @@ impl Local {
 /// None when the recorder itself made the call, through a measured allocator or `Display`.
 #[inline(always)]
 fn with_local<R>(work: impl FnOnce(&mut Local) -> Option<R>) -> Option<R> {
-    LOCAL.with(|local| work(&mut *local.try_borrow_mut().ok()?))
+    // Unlike `with`, `try_with` is inlined, which halves the cost of reaching the recorder.
+    LOCAL
+        .try_with(
+            #[inline(always)]
+            |local| work(&mut *local.try_borrow_mut().ok()?),
+        )
+        .ok()?
 }
 
 /// Runs `work` on this thread's recorder, making one if a profile records.
@@ -81,27 +87,33 @@ pub(crate) fn with_recorder<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) ->
     if is_hidden() {
         return None;
     }
-    with_local(|local| {
-        let result = work(match &mut local.recorder {
-            Some(recorder) if recorder.state == state() => recorder,
-            _ => local.attach()?,
-        });
-        local.settle();
-        result
-    })
+    with_local(
+        #[inline(always)]
+        |local| {
+            let result = work(match &mut local.recorder {
+                Some(recorder) if recorder.state == state() => recorder,
+                _ => local.attach()?,
+            });
+            local.settle();
+            result
+        },
+    )
 }
 
 /// Runs `work` only if this thread has a recorder for the profile that records now.
 #[inline(always)]
 pub(crate) fn with_current<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> Option<R> {
-    with_local(|local| {
-        let result = work(
-            local
-                .recorder
-                .as_mut()
-                .filter(|recorder| recorder.state == state())?,
-        );
-        local.settle();
-        result
-    })
+    with_local(
+        #[inline(always)]
+        |local| {
+            let result = work(
+                local
+                    .recorder
+                    .as_mut()
+                    .filter(|recorder| recorder.state == state())?,
+            );
+            local.settle();
+            result
+        },
+    )
 }

@@ -103,6 +103,7 @@ impl CallLog {
             .store(u64::from(node) << 32 | u64::from(thread), Release);
     }
 
+    #[cold]
     pub(super) fn end(&self, index: u32, end: Nanos, duration: Nanos) {
         let cell = self.cell(index);
         cell.duration.store(duration, Relaxed);

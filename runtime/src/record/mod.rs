@@ -1,13 +1,14 @@
 //! Records calls on the threads that make them, with no lock and no allocation on a known path.
 //!
-//! Every total is the integral of a level: how many calls of a path are running, how many have no
-//! callee in flight, how many are the innermost to claim energy. A thread writes only the steps it
-//! sees, to cells of its own. Steps add up in any order, so a call may begin on one thread and end
-//! on another, and a reader can count running calls without looking at any stack.
+//! Every total is the integral of a level: how many calls of a path are running, or how many are the
+//! innermost to claim energy. A thread writes only the steps it sees, to cells of its own. Steps add
+//! up in any order, so a call may begin on one thread and end on another, and a reader can count
+//! running calls without looking at any stack.
 
 mod carry;
 mod cells;
 mod disorder;
+mod edges;
 mod frame;
 mod histogram;
 mod local;

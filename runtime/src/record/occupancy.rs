@@ -148,7 +148,7 @@ impl Writer {
             .add(by * ((1 << AREA_BITS) + rest));
     }
 
-    #[inline(never)]
+    #[cold]
     fn open(&mut self, place: PlaceId, cursor: &mut Cursor, at: Nanos) {
         let ring = &*self.ring;
         let head = ring.head.load(Relaxed);

@@ -50,6 +50,8 @@ pub(crate) struct Variant {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub(crate) node: NodeId,
+    /// The node whose self time the call interrupts.
+    pub(super) calling_node: NodeId,
     /// The place to look to for the enclosing calls.
     pub(crate) caller: PlaceId,
     /// The innermost call that is not recursive. Following it gives each running function once.
@@ -87,7 +89,7 @@ pub(super) struct NodeFlags {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Role {
     Call(NodeId),
-    Recursion(NodeId),
+    Recursion { node: NodeId, from: NodeId },
     Repeats,
 }
 
@@ -124,6 +126,7 @@ impl Paths {
         };
         let place = Place {
             node: ROOT,
+            calling_node: ROOT,
             caller: ROOT,
             outermost: ROOT,
             recursive: false,
@@ -175,7 +178,7 @@ impl Paths {
             ..
         } = self.places[from as usize];
         let (caller, role) = match self.running(outermost, site) {
-            Some(node) => (outermost, Role::Recursion(node)),
+            Some(node) => (outermost, Role::Recursion { node, from: parent }),
             None => (from, Role::Call(self.child(from, parent, site, variant))),
         };
         self.place(
@@ -259,14 +262,19 @@ impl Paths {
         *self.place_ids.entry(key).or_insert_with(|| {
             let id = self.places.len() as PlaceId;
             let (caller, role, energy, gpu, device) = key;
-            let (node, outermost) = match role {
-                Role::Call(node) => (node, id),
-                Role::Recursion(node) => (node, caller),
-                Role::Repeats => (ROOT, ROOT),
+            let calling_node = self.places[caller as usize].node;
+            let (node, calling_node, outermost) = match role {
+                Role::Call(node) => (node, calling_node, id),
+                Role::Recursion { node, from } => (node, from, caller),
+                Role::Repeats => (ROOT, calling_node, ROOT),
             };
-            let (recursive, repeats) = (matches!(role, Role::Recursion(_)), role == Role::Repeats);
+            let (recursive, repeats) = (
+                matches!(role, Role::Recursion { .. }),
+                role == Role::Repeats,
+            );
             self.places.push(Place {
                 node,
+                calling_node,
                 caller,
                 outermost,
                 recursive,

@@ -44,16 +44,18 @@ impl Recorder {
         self.store.visit(&self.recording, place);
         let call = self.begin(place);
         let start = self.top().start;
-        let pause = self.suspend(Resumed { call, parent: None }, false)?;
+        let mut pause = None;
+        self.suspend(Resumed { call, parent: None }, false, &mut pause)?;
+        let pause = pause?;
         self.step_totals(&pause.parent, -1, start);
         Some(Pause(pause))
     }
 
-    pub(crate) fn unpause(&mut self, Pause(pause): Pause) {
+    pub(crate) fn unpause(&mut self, Pause(mut pause): Pause) {
         if pause.state() == self.state {
             self.step_totals(&pause.parent, 1, self.clock.now());
         }
-        if let Some(resumed) = self.resume(pause) {
+        if let Some(resumed) = self.resume(&mut pause) {
             self.finish(resumed);
         }
     }
@@ -61,8 +63,11 @@ impl Recorder {
     fn step_totals(&mut self, innermost: &Carried, by: i64, now: u64) {
         for link in innermost.outer_links().filter(|link| link.repeats.step(by)) {
             link.paused.fetch_add((by * now as i64) as u64, AcqRel);
-            let tally = &self.store.visit(&self.recording, link.place).tally;
-            tally.sequence.write(|| tally.total.step(by, now));
+            self.store
+                .visit(&self.recording, link.place)
+                .tally
+                .paused
+                .step(-by, now);
         }
     }
 }

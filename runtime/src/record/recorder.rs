@@ -116,30 +116,25 @@ impl Recorder {
 
     #[inline(always)]
     pub(super) fn begin(&mut self, place: PlaceId) -> Serial {
-        let serial = self.next_serial();
-        let now = self.clock.now();
+        let (serial, caller) = (self.next_serial(), self.top());
+        let (is_linked, mut claimant) = (caller.link.is_some(), caller.claimant);
+        let (kind, unwinding) = (Kind::Call, std::thread::panicking());
         let slot = self.store.slot(place);
-        let (tally, recursive, energy) = (&*slot.tally, slot.place.recursive, slot.place.energy);
-        tally.sequence.write(|| {
-            tally.own.step(1, now);
-            if !recursive {
-                tally.total.step(1, now);
-            }
-            tally.begun.add(1);
-        });
+        let (now, energy) = (self.clock.now(), slot.place.energy);
+        slot.tally.begin(now);
         let log = if slot.logs {
             self.log_call(place, now)
         } else {
             NO_LOG
         };
-        self.step_caller(-1, now);
-        let mut claimant = self.top().claimant;
+        if is_linked {
+            self.step_linked_caller(-1, now);
+        }
         if energy {
-            self.step_claimant(-1, now);
+            self.step_claimant(claimant, -1, now);
             self.store.claim(place, 1, now);
             claimant = self.stack.len() as u32;
         }
-        let (kind, unwinding) = (Kind::Call, std::thread::panicking());
         self.stack.push(Frame {
             serial,
             start: now,
@@ -165,17 +160,14 @@ impl Recorder {
 
     #[inline(always)]
     pub(crate) fn exit(&mut self, serial: Serial) {
-        if self.surface(serial) {
-            self.end();
-            if self.top().kind == Kind::Abandoned {
-                self.end_abandoned();
-            }
+        if self.surface(serial) && self.end() == Kind::Abandoned {
+            self.end_abandoned();
         }
     }
 
-    /// Ends the innermost call.
+    /// Ends the innermost call, and gives the kind of the frame below it.
     #[inline(always)]
-    pub(super) fn end(&mut self) {
+    pub(super) fn end(&mut self) -> Kind {
         let now = self.clock.now();
         let Some(Frame {
             start,
@@ -186,74 +178,74 @@ impl Recorder {
             ..
         }) = self.stack.pop()
         else {
-            return;
+            return Kind::StandIn;
         };
-        let mut duration = now.saturating_sub(start);
-        let (mut own, mut total, mut claims) = (true, true, true);
-        if let Some(link) = link {
-            (own, total, claims) = (
-                link.callees.step(-1),
-                link.repeats.step(-1),
-                link.claimants.step(-1),
-            );
-            duration = duration.saturating_sub(link.paused_until(now, !total));
-            self.recycle(link);
-        }
+        let (paused, claims) = link.map_or((0, true), |link| self.end_linked(link, now));
+        let duration = now.saturating_sub(start).saturating_sub(paused);
         let slot = self.store.slot(place);
-        let (tally, recursive, energy) = (&*slot.tally, slot.place.recursive, slot.place.energy);
-        tally.sequence.write(|| {
-            if own {
-                tally.own.step(-1, now);
-            }
-            if total && !recursive {
-                tally.total.step(-1, now);
-            }
-            tally.ended.add(1);
-        });
-        if !recursive {
-            tally.durations.add(duration);
-        }
+        slot.tally.end(now, duration);
         if std::thread::panicking() && !unwinding {
-            tally.panics.add(1);
+            slot.tally.panics.add(1);
         }
+        let (energy, caller) = (slot.place.energy, self.top());
+        let (is_linked, claimant, kind) = (caller.link.is_some(), caller.claimant, caller.kind);
         if log != NO_LOG {
             self.recording.log.end(log, now, duration);
         }
-        self.step_caller(1, now);
+        if is_linked {
+            self.step_linked_caller(1, now);
+        }
         if energy {
             if claims {
                 self.store.claim(place, -1, now);
             }
-            self.step_claimant(1, now);
+            self.step_claimant(claimant, 1, now);
         }
+        kind
     }
 
-    /// Stops or restarts the self time of the innermost call, as a callee begins or ends.
-    #[inline(always)]
-    fn step_caller(&mut self, by: i64, now: Nanos) {
+    /// Gives the time that the call was paused, and whether it was claiming energy.
+    #[cold]
+    fn end_linked(&mut self, link: Arc<Link>, now: Nanos) -> (Nanos, bool) {
+        let tally = &self.store.slot(link.place).tally;
+        let [alone, running, claims] =
+            [&link.callees, &link.repeats, &link.claimants].map(|holds| holds.step(-1));
+        if !alone {
+            tally.overlap.step(1, now);
+        }
+        if !running {
+            tally.paused.step(-1, now);
+        }
+        let paused = link.paused_until(now, !running);
+        self.recycle(link);
+        (paused, claims)
+    }
+
+    /// Tells the innermost call that a callee begins (-1) or ends (+1), since others may be running.
+    #[cold]
+    fn step_linked_caller(&mut self, by: i64, now: Nanos) {
         let caller = self.top();
-        if caller.place != ROOT
-            && caller
-                .link
-                .as_ref()
-                .is_none_or(|link| link.callees.step(by))
+        if caller
+            .link
+            .as_ref()
+            .is_some_and(|link| !link.callees.step(by))
         {
-            let tally = &*self.store.slot(caller.place).tally;
-            tally.sequence.write(|| tally.own.step(by, now));
+            self.store.slot(caller.place).tally.overlap.step(-by, now);
         }
     }
 
-    /// Stops or restarts the claim of the innermost energy call.
+    /// Stops (-1) or restarts (+1) the claim of the energy call at a stack index.
     #[inline(always)]
-    pub(super) fn step_claimant(&mut self, by: i64, now: Nanos) {
-        let claimant = &self.stack[self.top().claimant as usize];
-        if claimant.place != ROOT
-            && claimant
+    pub(super) fn step_claimant(&mut self, index: u32, by: i64, now: Nanos) {
+        if index != 0 {
+            let claimant = &self.stack[index as usize];
+            if claimant
                 .link
                 .as_ref()
                 .is_none_or(|link| link.claimants.step(by))
-        {
-            self.store.claim(claimant.place, by, now);
+            {
+                self.store.claim(claimant.place, by, now);
+            }
         }
     }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::edges::{Edge, Edges};
 use super::notice::Notice;
 use super::occupancy::{Cursor, Ring, Writer};
-use super::paths::{MAX_NODES, NodeFlags, OTHER_LABELS, Place, PlaceId, Variant};
+use super::paths::{NodeFlags, OTHER_LABELS, Place, PlaceId, Variant};
 use super::recording::Recording;
 use super::tally::Tally;
 use super::values::{Accumulator, Key, MAX_VALUES};
@@ -15,26 +16,9 @@ use crate::number::Number;
 use crate::platform::lock;
 use crate::site::Site;
 
-/// Folded nodes take in any number of distinct calls, so what is remembered needs its own bound.
-const MAX_EDGES: usize = 4 * MAX_NODES;
-
-/// A site's address and a packed [`Variant`].
-type Callee = (usize, u64);
-
-#[inline(always)]
-fn callee_key(site: &'static Site, variant: Variant) -> Callee {
-    let board = |board: Option<u8>| board.map_or(0, |board| u64::from(board) + 1);
-    (
-        site.address(),
-        u64::from(variant.label) | board(variant.gpu) << 32 | board(variant.device) << 48,
-    )
-}
-
 #[derive(Debug)]
 pub(super) struct Slot {
     pub(super) tally: Arc<Tally>,
-    /// The latest callee: in a loop, the next one too.
-    latest: (Callee, PlaceId),
     cursor: Cursor,
     /// False once the call log is known to have no room for this path.
     pub(super) logs: bool,
@@ -47,7 +31,7 @@ pub(super) struct Slot {
 pub(super) struct Store {
     /// By place.
     slots: Vec<Option<Box<Slot>>>,
-    edges: FxHashMap<(PlaceId, Callee), PlaceId>,
+    edges: Edges,
     labels: FxHashMap<usize, FxHashMap<Box<str>, u32>>,
     occupancy: Option<Writer>,
     /// Sites that this thread has reported as held across `.await`.
@@ -86,14 +70,13 @@ impl Store {
             lock(&recording.rings).push(ring.clone());
             self.occupancy = Some(Writer::new(ring));
         }
-        let (latest, cursor, values) = Default::default();
+        let (cursor, values) = Default::default();
         let logs = !place.recursive && !place.repeats;
         if self.slots.len() <= id as usize {
             self.slots.resize_with(id as usize + 1, || None);
         }
         self.slots[id as usize] = Some(Box::new(Slot {
             tally,
-            latest,
             cursor,
             logs,
             place,
@@ -110,15 +93,8 @@ impl Store {
         site: &'static Site,
         variant: Variant,
     ) -> PlaceId {
-        let key = callee_key(site, variant);
-        let latest = self.slot(from).latest;
-        if latest.0 == key {
-            return latest.1;
-        }
-        let known = self.edges.get(&(from, key)).copied();
-        let place = known.unwrap_or_else(|| self.add_edge(recording, from, site, variant));
-        self.slot(from).latest = (key, place);
-        place
+        let known = self.edges.get(Edge::new(from, site, variant));
+        known.unwrap_or_else(|| self.add_edge(recording, from, site, variant))
     }
 
     #[cold]
@@ -131,10 +107,7 @@ impl Store {
     ) -> PlaceId {
         let place = lock(&recording.paths).callee(from, site, variant);
         self.visit(recording, place);
-        if self.edges.len() == MAX_EDGES {
-            self.edges.clear();
-        }
-        self.edges.insert((from, callee_key(site, variant)), place);
+        self.edges.insert(Edge::new(from, site, variant), place);
         place
     }
 

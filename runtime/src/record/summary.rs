@@ -69,19 +69,21 @@ impl Recording {
         let mut notices: Vec<_> = paths.notices.iter().cloned().collect();
         drop(paths);
 
-        for (place, tallies) in places
-            .iter()
-            .zip(&tallies)
-            .filter(|(place, _)| place.node != 0)
-        {
-            nodes[place.node as usize].add(place, tallies, end);
+        let mut self_ns = vec![0; nodes.len()];
+        for (place, tallies) in places.iter().zip(&tallies) {
+            let (levels, now) = read_levels(tallies);
+            let [running, overlap, paused] = [levels.running, levels.overlap, levels.paused]
+                .map(|level| level.until(end.unwrap_or(now)));
+            self_ns[place.node as usize] += running + overlap;
+            self_ns[place.calling_node as usize] -= running;
+            nodes[place.node as usize].add(place, tallies, &levels, running - paused);
         }
         log.into_iter()
             .for_each(|entry| nodes[entry.node as usize].log.push(entry));
-        for node in &mut nodes {
+        for (node, self_ns) in nodes.iter_mut().zip(self_ns) {
             node.total_ns = node.total_ns.max(0.0);
             // Recursion over several threads can gain self time faster than the clock runs.
-            node.self_ns = node.self_ns.clamp(0.0, node.total_ns);
+            node.self_ns = (self_ns as f64).clamp(0.0, node.total_ns);
         }
 
         let mut samples = Vec::new();
@@ -127,18 +129,22 @@ impl NodeSummary {
         }
     }
 
-    fn add(&mut self, place: &Place, tallies: &[Arc<Tally>], end: Option<Nanos>) {
-        let (levels, now) = read_levels(tallies);
+    fn add(&mut self, place: &Place, tallies: &[Arc<Tally>], levels: &Levels, total_ns: i128) {
         self.calls += levels.ended;
-        self.in_flight += levels.begun.saturating_sub(levels.ended);
-        self.total_ns += levels.total.until(end.unwrap_or(now));
-        self.self_ns += levels.own.until(end.unwrap_or(now));
+        self.in_flight += levels.running.level.max(0) as u64;
+        self.total_ns += if place.recursive {
+            0.0
+        } else {
+            total_ns as f64
+        };
         if place.energy && !self.claims.contains(&place.gpu) {
             self.claims.push(place.gpu);
         }
         for tally in tallies {
             self.panics += tally.panics.get();
-            tally.durations.add_to(&mut self.durations);
+            if !place.recursive {
+                tally.durations().add_to(&mut self.durations);
+            }
             let sums = lock(&tally.values).clone();
             for (sum, total) in sums.iter().filter_map(|sum| Some((sum, sum.total()?))) {
                 match self.values.iter_mut().find(|(key, _)| *key == sum.key) {
@@ -154,9 +160,8 @@ fn read_levels(tallies: &[Arc<Tally>]) -> (Levels, Nanos) {
     let mut attempts = 0;
     loop {
         let before = clock::now();
-        let levels = tallies
-            .iter()
-            .fold(Levels::default(), |sum, tally| sum.plus(tally));
+        let mut levels = Levels::default();
+        tallies.iter().for_each(|tally| levels.add(tally));
         let now = clock::now();
         attempts += 1;
         if now.saturating_sub(before) < MAX_SKEW || attempts == 3 {

@@ -2,46 +2,70 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::cells::{Gauge, Integral, Sequence, Word};
+use super::cells::{Gauge, Integral, Sequence, Wide, Word};
 use super::histogram::Histogram;
 use super::values::Accumulator;
+use crate::clock::Nanos;
 
 /// Aligned so that no two threads write to one cache line, and ordered so that a call touches few.
 #[derive(Debug, Default)]
 #[repr(C, align(128))]
 pub(super) struct Tally {
-    /// Guards the four fields after it.
-    pub(super) sequence: Sequence,
-    /// Calls with no callee in flight.
-    pub(super) own: Gauge,
-    /// Outermost calls in flight.
-    pub(super) total: Gauge,
-    pub(super) begun: Word,
-    pub(super) ended: Word,
-    pub(super) durations: Histogram,
+    /// Counts the beginnings and ends of calls, and guards the two fields after it.
+    events: Sequence,
+    /// The times of the ends less those of the beginnings.
+    offset: Wide,
+    ended: Word,
+    durations: Histogram,
+    /// Self time is a place's time less its callees'. This gives back what that takes too often,
+    /// where callees overlap one another or outlast their caller.
+    pub(super) overlap: Gauge,
+    /// Calls whose callee `precise` is repeating.
+    pub(super) paused: Gauge,
     pub(super) panics: Word,
     pub(super) values: Mutex<Vec<Arc<Accumulator>>>,
 }
 
-/// The sum over threads of what [`Tally::sequence`] guards.
+impl Tally {
+    #[inline(always)]
+    pub(super) fn begin(&self, now: Nanos) {
+        self.events.write(|| self.offset.add(-i128::from(now)));
+    }
+
+    #[inline(always)]
+    pub(super) fn end(&self, now: Nanos, duration: Nanos) {
+        self.events.write(|| {
+            self.offset.add(now.into());
+            self.ended.add(1);
+        });
+        self.durations.add(duration);
+    }
+
+    pub(super) fn durations(&self) -> &Histogram {
+        &self.durations
+    }
+}
+
+/// The sum of several threads' tallies.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Levels {
-    pub(super) own: Integral,
-    pub(super) total: Integral,
-    pub(super) begun: u64,
+    pub(super) running: Integral,
+    pub(super) overlap: Integral,
+    pub(super) paused: Integral,
     pub(super) ended: u64,
 }
 
 impl Levels {
-    pub(super) fn plus(self, tally: &Tally) -> Self {
-        let sum = tally.sequence.read(|| {
-            let mut sum = self;
-            tally.own.add_to(&mut sum.own);
-            tally.total.add_to(&mut sum.total);
-            sum.begun += tally.begun.get();
-            sum.ended += tally.ended.get();
-            sum
-        });
-        sum.unwrap_or(self)
+    pub(super) fn add(&mut self, tally: &Tally) {
+        if let Some((events, (offset, ended))) = tally
+            .events
+            .read(|| (tally.offset.get(), tally.ended.get()))
+        {
+            self.running
+                .add(i128::from(events) - 2 * i128::from(ended), offset);
+            self.ended += ended;
+        }
+        tally.overlap.add_to(&mut self.overlap);
+        tally.paused.add_to(&mut self.paused);
     }
 }

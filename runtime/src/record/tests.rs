@@ -1,6 +1,8 @@
 //! Random programs on several recorders in virtual time, against a model that looks at every call at every tick.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::recorder::Recorder;
 use super::{Carried, LogLimits, Pause, Recording, Resumed, Serial, Summary, Suspended, Variant};
@@ -115,7 +117,7 @@ impl Model {
 }
 
 enum Entry {
-    Call(usize, Resumed),
+    Call(usize, Resumed, Option<Suspended>),
     Adopted(Option<usize>, Serial),
 }
 
@@ -127,7 +129,7 @@ struct Thread {
 impl Thread {
     fn innermost(&self) -> Option<usize> {
         match self.stack.last()? {
-            Entry::Call(call, _) => Some(*call),
+            Entry::Call(call, ..) => Some(*call),
             Entry::Adopted(call, _) => *call,
         }
     }
@@ -158,24 +160,26 @@ fn act(
             thread.stack.push(Entry::Call(
                 model.begin(Some(site), innermost),
                 Resumed { call, parent: None },
+                None,
             ));
         }
         action @ 7..17 => match thread.stack.pop()? {
             Entry::Adopted(_, serial) => drop(recorder.release(serial)),
-            Entry::Call(id, resumed) if action < 14 => {
+            Entry::Call(id, resumed, _) if action < 14 => {
                 recorder.finish(resumed);
                 model.calls[id].running = false;
             }
-            Entry::Call(id, resumed) => {
-                loose
-                    .futures
-                    .push((id, recorder.suspend(resumed, model.calls[id].site?.polled)?));
+            Entry::Call(id, resumed, mut future) => {
+                recorder.suspend(resumed, model.calls[id].site?.polled, &mut future)?;
+                loose.futures.push((id, future?));
                 model.calls[id].on_stack = false;
             }
         },
         17..20 => {
-            let (id, future) = pick(&mut loose.futures, rng)?;
-            thread.stack.push(Entry::Call(id, recorder.resume(future)?));
+            let (id, mut future) = pick(&mut loose.futures, rng)?;
+            thread
+                .stack
+                .push(Entry::Call(id, recorder.resume(&mut future)?, Some(future)));
             model.calls[id].on_stack = true;
         }
         20 => loose.parents.push((innermost, recorder.carry())),
@@ -232,13 +236,12 @@ fn recorded(recording: &Recording, summary: &Summary, end: Nanos) -> BTreeMap<Pa
 fn random_programs_give_the_reference_models_tree() {
     for seed in 0..150 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (recording, (clock, hands)) = (
-            Recording::new(LogLimits {
-                per_path: 3,
-                overall: 50,
-            }),
-            Clock::mock(),
-        );
+        let recording = Recording::new(LogLimits {
+            per_path: 3,
+            overall: 50,
+        });
+        let hands = Arc::new(AtomicU64::new(0));
+        let clock = Clock::Mock(hands.clone());
         let mut threads = [(); 3].map(|()| {
             let mut recorder = Recorder::new(recording.clone());
             recorder.clock = clock.clone();
@@ -256,7 +259,7 @@ fn random_programs_give_the_reference_models_tree() {
                 &mut rng,
             );
             let nanos = rng.u64(..SLICE / 2);
-            hands.increment(nanos);
+            hands.fetch_add(nanos, Relaxed);
             model.tick(nanos);
         }
         let summary = recording.summary(Some(clock.now()));

@@ -87,7 +87,9 @@ impl Accumulator {
                 max: self.max.get(),
             }
         });
-        total.filter(|total| total.count > 0)
+        total
+            .map(|(_, total)| total)
+            .filter(|total| total.count > 0)
     }
 }
 
