@@ -80,7 +80,8 @@ fn a_panic_in_a_repeat_leaves_no_figure_and_recording_goes_on() {
         leaf();
     }
     let report = profile(outer);
-    assert_eq!(outline(&report.roots), "outer×1(fails×1, leaf×1)");
+    assert_eq!(outline(&report.roots), "outer×1(fails×2, leaf×1)");
+    assert_eq!(node(&report, "fails").panics, 1);
     assert!(node(&report, "fails").precise.is_none());
 }
 
