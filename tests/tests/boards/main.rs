@@ -1,6 +1,6 @@
 //! Profiles of workloads on simulated boards, held to the simulator's truth.
 //!
-//! Workloads sleep, and the truth follows what really happened, so a loaded host changes no verdict.
+//! Workloads sleep, and the truth follows what really happened, so they can run on a loaded host.
 #![cfg(target_os = "linux")]
 
 mod attribution;

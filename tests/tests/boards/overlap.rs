@@ -6,7 +6,7 @@ use jouletrace::{Parent, measure};
 use jouletrace_tests::Child;
 use jouletrace_tests::sim::{Board, Stretch, gpu};
 
-use crate::outcome::{Outcome, Truth, assert_near};
+use crate::outcome::{Outcome, Truth};
 use crate::workload::{hot, ms};
 
 #[measure(energy, name = "left")]
