@@ -11,7 +11,7 @@ impl<T> ResultType<T> {
     pub const UNKNOWN: Self = Self(PhantomData);
 
     /// Always `None`: only the type matters.
-    #[inline(always)]
+    #[inline]
     pub fn none(self) -> Option<T> {
         None
     }

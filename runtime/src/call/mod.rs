@@ -16,7 +16,7 @@ use crate::record::{self, Serial, State, Variant, with_current, with_recorder};
 use crate::site::Site;
 
 /// Whether a profile records. The first call starts one if `JOULETRACE_OUT` asks for it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn recording() -> bool {
     record::state() != State::OFF && decided()
 }
@@ -27,7 +27,8 @@ fn decided() -> bool {
 }
 
 /// Begins a call that has no options to evaluate.
-#[inline(always)]
+// A copy in every measured function would slow down debug builds.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn enter(site: &'static Site) -> Guard {
     Guard::new(if record::state() == State::OFF {
         None
