@@ -221,7 +221,7 @@ fn measure(
             [one] => one.clone(),
             several => quote_spanned!(span=> (#(#several),*)),
         };
-        quote_spanned!(span=> let #pattern = #private::set_up(#setup, (#(#values,)*));)
+        quote_spanned!(span=> let #pattern = #private::set_up((#(#values,)*), #setup);)
     });
     let (arity, is_async, namesake) = (sig.inputs.len(), sig.asyncness.is_some(), namesake(sig));
     let mut call = quote!(#function(#(#arguments),*));

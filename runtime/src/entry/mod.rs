@@ -31,6 +31,8 @@ pub enum Entry {
     Candidate(Candidate),
 }
 
+type Visit<'a> = dyn FnMut(&Work<'_>) + 'a;
+
 /// A function that can be called if it is at module level, which an attribute cannot see.
 #[derive(Debug)]
 pub struct Candidate {
@@ -39,7 +41,7 @@ pub struct Candidate {
     /// The path of whatever the function's name means in its module.
     pub namesake: fn() -> &'static str,
     /// Takes at most so many values of each sweep, and hands over the work.
-    pub prepare: fn(usize, &mut dyn FnMut(&Work<'_>)),
+    pub prepare: fn(usize, &mut Visit<'_>),
     pub plan: Plan,
 }
 

@@ -41,7 +41,7 @@ impl<F: FnOnce() -> R, R, Values> Setup<Values, Nothing> for F {
     }
 }
 
-pub fn set_up<S: Setup<V, Taken>, V, Taken>(setup: S, values: V) -> S::Output {
+pub fn set_up<S: Setup<V, Taken>, V, Taken>(values: V, setup: S) -> S::Output {
     setup.call(values)
 }
 

@@ -30,6 +30,9 @@ pub struct Values<T> {
     name: &'static str,
     is_iterator: bool,
     values: Vec<T>,
+    /// Kept as pointers, so that a missing trait is one error, at `new`.
+    clone: fn(&T) -> T,
+    write: fn(&T) -> String,
 }
 
 impl<T> Values<T> {
@@ -46,18 +49,17 @@ impl<T> Values<T> {
             name,
             is_iterator,
             values: values.into_iter().take(most).collect(),
+            clone: T::clone,
+            write: |value| format!("{value:?}"),
         }
     }
 
-    pub fn at(&self, index: usize) -> T
-    where
-        T: Swept,
-    {
-        self.values[index].clone()
+    pub fn at(&self, index: usize) -> T {
+        (self.clone)(&self.values[index])
     }
 }
 
-impl<T: Swept> Axis for Values<T> {
+impl<T> Axis for Values<T> {
     fn name(&self) -> &'static str {
         self.name
     }
@@ -67,8 +69,7 @@ impl<T: Swept> Axis for Values<T> {
     }
 
     fn written(&self) -> Vec<String> {
-        let values = self.values.iter();
-        values.map(|value| format!("{value:?}")).collect()
+        self.values.iter().map(self.write).collect()
     }
 }
 
