@@ -107,6 +107,10 @@ pub(crate) fn context_active() -> bool {
 }
 
 /// The UUIDs of the boards that CUDA shows this process, in its order. Initialises CUDA.
+#[cfg_attr(
+    not(feature = "nvml"),
+    expect(dead_code, reason = "it matches boards to NVML's")
+)]
 pub(crate) fn visible_uuids() -> Option<Vec<[u8; 16]>> {
     let driver = library::load()?;
     let count = driver

@@ -1,6 +1,6 @@
 //! Waits for CUDA work and times it on the device, through the driver's library.
 //!
-//! Nothing here creates a context, and only [`visible_uuids`] initialises CUDA.
+//! Nothing here creates a context, and only `visible_uuids` initialises CUDA.
 
 mod collector;
 mod context;
@@ -14,7 +14,9 @@ mod timeline;
 mod timer;
 mod wait;
 
-pub(crate) use context::{context_active, visible_uuids};
+pub(crate) use context::context_active;
+#[cfg(feature = "nvml")]
+pub(crate) use context::visible_uuids;
 pub(crate) use problem::Problem;
 pub(crate) use queue::{DeviceSpan, Drained};
 pub(crate) use timer::{DeviceTimer, Started};
