@@ -6,4 +6,5 @@
 mod awkward;
 mod figures;
 mod gpu_time;
+mod old_driver;
 mod sync;
