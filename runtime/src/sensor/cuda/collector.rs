@@ -73,7 +73,7 @@ impl Collector {
         }
         let awake = state.lanes.iter_mut().filter(|lane| lane.awake);
         let work: Vec<_> = awake
-            .map(|lane| (lane.number, lane.identity, std::mem::take(&mut lane.ended)))
+            .map(|lane| (lane.number, lane.identity, lane.take_ended()))
             .collect();
         drop(state);
 

@@ -156,6 +156,12 @@ impl Driver {
         }
     }
 
+    /// The id of the thread's context, if it has a live one and the driver has ids.
+    #[inline]
+    pub(super) fn current_id(&self) -> Option<u64> {
+        output(|id| self.get_id(Context::default(), id)).ok()
+    }
+
     #[inline]
     pub(super) fn stream_context(&self, stream: Stream) -> Result<Context, Problem> {
         output(|context| self.get_stream_context(stream, context))

@@ -106,6 +106,12 @@ impl Lane {
         self.free.push(slot);
     }
 
+    /// Leaves room for as many again, so that callers seldom allocate.
+    pub(super) fn take_ended(&mut self) -> Vec<Ended> {
+        let room = Vec::with_capacity(2 * self.ended.len());
+        std::mem::replace(&mut self.ended, room)
+    }
+
     pub(super) fn is_unused(&self) -> bool {
         self.free.len() == self.slots.len()
     }

@@ -5,11 +5,10 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 use super::context::{Primary, context_of, within};
-use super::driver::{Context, Driver, Event, Stream};
-use super::lane::{Ended, Identity, Lane};
+use super::driver::{Driver, Stream};
+use super::lane::{Identity, Lane};
 use super::queue::{Drained, Queue, State};
-use super::{Problem, collector, library};
-use crate::clock::{self, Nanos};
+use super::{Problem, Started, collector, library};
 
 /// Closing may give up the last share in a context, whose destruction takes up to a second.
 const CLOSE_LIMIT: Duration = Duration::from_secs(2);
@@ -23,66 +22,37 @@ pub(crate) struct DeviceTimer {
     queue: Arc<Queue>,
 }
 
-/// A call whose first event is recorded. Dropping it gives the events back.
-pub(crate) struct Started {
-    /// `None` once the collector has taken over.
-    queue: Option<Arc<Queue>>,
-    driver: &'static Driver,
-    identity: Identity,
-    gpu: u32,
-    lane: u64,
-    slot: usize,
-    events: [Event; 2],
-    began: Nanos,
-    stream: Stream,
-    thread: usize,
-    /// Whether the context was taken to be the thread's, with nothing to confirm it.
-    assumed: bool,
-}
-
-impl Started {
-    pub(crate) fn gpu(&self) -> u32 {
-        self.gpu
-    }
-}
-
-impl Drop for Started {
-    fn drop(&mut self) {
-        if let Some(queue) = &self.queue
-            && let Some(lane) = queue.lock().lane(self.lane)
-        {
-            lane.release(self.slot);
-        }
-    }
-}
-
-/// An address that no other living thread has, nor any stream.
-fn this_thread() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| std::ptr::from_ref(mark).addr())
-}
-
 impl DeviceTimer {
     pub(crate) fn new() -> Self {
         Self::default()
     }
 
     /// Records the first event on `stream`. For the default stream, 0, `gpu` says whose is meant.
+    #[inline]
     pub(crate) fn begin(&self, stream: usize, gpu: Option<u32>) -> Result<Started, Problem> {
         if self.queue.stopped.load(Relaxed) {
             return Err(Problem::Stopped);
         }
         let driver = library::load().ok_or(Problem::NoDriver)?;
         let stream = Stream(stream);
-        let begin = || {
-            let current = driver.current()?;
-            let (context, _share) = context_of(driver, current, stream, gpu)?;
-            let assumed = stream.is_implicit() && gpu.is_none();
-            within(driver, current, context, || {
-                self.begin_in(driver, context, stream, assumed)
-            })
-        };
-        begin().map_err(|problem| {
+
+        // Nearly always the context meant is the thread's, and its lane is awake. One question
+        // to the driver then both finds the lane and shows that its events are still valid.
+        if let Some(id) = driver.current_id() {
+            let owner = (!stream.is_implicit()).then(|| driver.stream_context(stream).ok());
+            let is_meant = |lane: &Lane| match owner {
+                Some(owner) => owner == Some(lane.identity.context),
+                None => gpu.is_none_or(|gpu| gpu == lane.gpu),
+            };
+            let state = self.queue.lock();
+            let mut lanes = state.lanes.iter();
+            let found =
+                lanes.position(|lane| lane.awake && lane.identity.id == Some(id) && is_meant(lane));
+            if let Some(index) = found.filter(|_| !state.closed) {
+                return Started::record(&self.queue, state, index, driver, stream, gpu);
+            }
+        }
+        self.begin_anywhere(driver, stream, gpu).map_err(|problem| {
             if problem.is_absent_context() {
                 Problem::NoContext
             } else {
@@ -91,48 +61,31 @@ impl DeviceTimer {
         })
     }
 
-    fn begin_in(
+    #[inline(never)]
+    fn begin_anywhere(
         &self,
         driver: &'static Driver,
-        context: Context,
         stream: Stream,
-        assumed: bool,
+        gpu: Option<u32>,
     ) -> Result<Started, Problem> {
-        if driver.is_capturing(stream) {
-            return Err(Problem::Capturing);
-        }
-        let identity = Identity {
-            context,
-            id: driver.context_id(context)?,
-        };
-        let mut state = self.queue.lock();
-        let index = match state
-            .lanes
-            .iter()
-            .position(|lane| lane.awake && lane.identity == identity)
-        {
-            Some(index) if !state.closed => index,
-            _ => self.wake_lane(&mut state, driver, identity)?,
-        };
-        let lane = &mut state.lanes[index];
-        let began = clock::now();
-        let slot = lane.acquire(driver, began)?;
-        let started = Started {
-            queue: Some(Arc::clone(&self.queue)),
-            driver,
-            identity,
-            gpu: lane.gpu,
-            lane: lane.number,
-            slot,
-            events: [lane.slots[slot].start, lane.slots[slot].end],
-            began,
-            stream,
-            thread: this_thread(),
-            assumed,
-        };
-        drop(state);
-        driver.record(started.events[0], stream)?;
-        Ok(started)
+        let current = driver.current()?;
+        let (context, _share) = context_of(driver, current, stream, gpu)?;
+        within(driver, current, context, || {
+            let identity = Identity {
+                context,
+                id: driver.context_id(context)?,
+            };
+            let mut state = self.queue.lock();
+            let awake = state
+                .lanes
+                .iter()
+                .position(|lane| lane.awake && lane.identity == identity);
+            let index = match awake {
+                Some(index) if !state.closed => index,
+                _ => self.wake_lane(&mut state, driver, identity)?,
+            };
+            Started::record(&self.queue, state, index, driver, stream, gpu)
+        })
     }
 
     /// Finds or opens the lane of the current context, and has the collector attend to it.
@@ -171,36 +124,12 @@ impl DeviceTimer {
     }
 
     /// Records the second event, on any thread. The span comes out of a later drain, with `tag`.
-    pub(crate) fn end(&self, mut started: Started, tag: [u32; 2]) -> Result<(), Problem> {
+    #[inline]
+    pub(crate) fn end(&self, started: Started, tag: [u32; 2]) -> Result<(), Problem> {
         if self.queue.stopped.load(Relaxed) {
             return Err(Problem::Stopped);
         }
-        record_end(&started)?;
-        let stream = match started.stream {
-            Stream::LEGACY => Stream::DEFAULT.0,
-            Stream::PER_THREAD => started.thread,
-            stream => stream.0,
-        };
-        let Started {
-            slot,
-            events,
-            began,
-            ..
-        } = started;
-        // The call's own queue, should it have begun under an earlier timer.
-        let queue = started.queue.take().ok_or(Problem::Stopped)?;
-        let mut state = queue.lock();
-        let lane = state.lane(started.lane).ok_or(Problem::Stopped)?;
-        lane.ended.push(Ended {
-            slot,
-            events,
-            began,
-            seen_pending: began,
-            stream,
-            tag,
-        });
-        state.uncollected += 1;
-        Ok(())
+        started.end(tag)
     }
 
     /// Calls no driver.
@@ -250,32 +179,4 @@ impl Drop for DeviceTimer {
     fn drop(&mut self) {
         self.close();
     }
-}
-
-#[inline]
-fn record_end(started: &Started) -> Result<(), Problem> {
-    let &Started {
-        driver,
-        identity,
-        stream,
-        ..
-    } = started;
-    let current = driver.current()?;
-    let same_thread = started.thread == this_thread();
-    if stream == Stream::PER_THREAD && !same_thread {
-        return Err(Problem::ChangedThread);
-    }
-    // The call moved to another context, so its kernels are probably not between our events.
-    if started.assumed && same_thread && current.is_some_and(|now| now != identity.context) {
-        return Err(Problem::UnknownContext);
-    }
-    if !identity.is_alive(driver)? {
-        return Err(Problem::ContextDestroyed);
-    }
-    within(driver, current, identity.context, || {
-        if driver.is_capturing(stream) {
-            return Err(Problem::Capturing);
-        }
-        driver.record(started.events[1], stream)
-    })
 }
