@@ -13,7 +13,7 @@ use jouletrace::{Profile, measure};
 
 const TARGET_NS: f64 = 300.0;
 
-/// Few enough that the stream's queue never fills and blocks the caller.
+/// Twice this is few enough that the stream's queue never fills and blocks the caller.
 const CALLS: usize = 200;
 const ROUNDS: usize = 201;
 
@@ -36,8 +36,8 @@ fn by_hand(stream: CUstream, events: &[CudaEvent; 2]) {
 
 fn ns_per_call(mut call: impl FnMut(usize)) -> f64 {
     std::thread::sleep(REST);
-    // Untimed: the first call after a rest also wakes the collector.
-    call(0);
+    // Untimed: after a rest the collector has to be woken, and the caches are cold.
+    (0..CALLS).for_each(&mut call);
     let start = Instant::now();
     (0..CALLS).for_each(call);
     start.elapsed().as_secs_f64() * 1e9 / CALLS as f64

@@ -30,6 +30,8 @@ fn on_stream(label: &str, cuda: Cuda, stream: usize, watts: f64) -> Stretch {
 }
 
 /// Keeps a stream busy, so that the calls queued next run without a gap however late the host is.
+/// Being timed on an idle stream, it also aligns the clocks however late the collector is.
+#[measure(gpu_time(stream = stream))]
 fn fill(cuda: Cuda, stream: usize) {
     cuda.launch(stream, 100.0, 300 * MS).unwrap();
 }
@@ -90,6 +92,19 @@ fn a_caller_has_its_callees_device_time_and_energy_and_its_own() {
     let outer = node(&report, "outer");
     assert_within(3.0, outer.gpu_time().unwrap().self_value, own[0] * 1e3);
     assert_within(4.0, outer.energy("gpu0").unwrap().self_value, own[1]);
+}
+
+#[test]
+fn calls_behind_unmeasured_work_are_charged_for_when_they_ran() {
+    let (report, [_, energy]) = profiled_on(Board::a100(), || {
+        let cuda = Cuda::open(0).unwrap();
+        cuda.launch(0, 100.0, 1_000 * MS).unwrap();
+        let kernels = [(); 5].map(|()| hot(cuda, 300 * MS));
+        cuda.synchronize().unwrap();
+        truth(&kernels)
+    });
+    // Placed at the time of their launch, they would come out 48% too low.
+    assert_within(4.0, joules(&report, "hot", "gpu0"), energy);
 }
 
 #[test]

@@ -21,9 +21,8 @@ pub(super) struct Slot {
 pub(super) struct Ended {
     pub(super) slot: usize,
     pub(super) events: [Event; 2],
-    pub(super) began: Nanos,
-    /// When its last event was last known not to have been reached.
-    pub(super) seen_pending: Nanos,
+    /// When each event was last known not to have been reached.
+    pub(super) seen_pending: [Nanos; 2],
     pub(super) stream: usize,
     pub(super) tag: [u32; 2],
 }

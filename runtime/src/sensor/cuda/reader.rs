@@ -55,7 +55,14 @@ impl Reader {
                 let asked = clock::now();
                 match self.device_times(driver, &mut call) {
                     Err(problem) if problem.is(NOT_READY) => {
-                        call.seen_pending = asked;
+                        call.seen_pending[1] = asked;
+                        // One more bound, which counts where calls are few and long.
+                        if driver
+                            .query(call.events[0])
+                            .is_err_and(|problem| problem.is(NOT_READY))
+                        {
+                            call.seen_pending[0] = asked;
+                        }
                         calls.push_front(call);
                         break;
                     }
@@ -69,7 +76,7 @@ impl Reader {
         // Placed together, so that calls read together keep their exact distances.
         let place = |(call, times): (Ended, Result<[DeviceNanos; 2], Problem>)| {
             let span = times.map(|[start, end]| {
-                let placed = self.timeline.to_host(start).max(call.began);
+                let placed = self.timeline.to_host(start).max(call.seen_pending[0]);
                 [placed, placed + start.abs_diff(end)]
             });
             (call, span)
@@ -97,8 +104,9 @@ impl Reader {
                 after => at + after,
             },
         };
-        self.timeline.not_before(end - duration, call.began);
-        self.timeline.not_before(end, call.seen_pending);
+        self.timeline
+            .not_before(end - duration, call.seen_pending[0]);
+        self.timeline.not_before(end, call.seen_pending[1]);
         self.timeline.not_after(end, clock::now());
 
         if self.base.is_none_or(|(_, at)| end - at > REBASE_AFTER) {

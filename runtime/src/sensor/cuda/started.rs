@@ -100,8 +100,7 @@ impl Started {
         lane.ended.push(Ended {
             slot: self.slot,
             events: [slot.start, slot.end],
-            began,
-            seen_pending: began,
+            seen_pending: [began; 2],
             stream,
             tag,
         });
