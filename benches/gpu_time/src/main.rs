@@ -5,6 +5,7 @@
 use std::error::Error;
 use std::hint::black_box;
 use std::process::ExitCode;
+use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{self, CUevent_flags, CUstream};
@@ -31,6 +32,22 @@ fn by_hand(stream: CUstream, events: &[CudaEvent; 2]) {
     for event in events {
         // SAFETY: the events and the stream belong to the current context.
         black_box(unsafe { sys::cuEventRecord(event.cu_event(), stream) });
+    }
+}
+
+/// What jouletrace asks the driver beside recording, so as to use no dead event and break no capture.
+#[inline(never)]
+fn questions(stream: CUstream) {
+    let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+    // SAFETY: the stream belongs to the current context, and the results go to live variables.
+    unsafe {
+        if !stream.is_null() {
+            black_box(sys::cuStreamGetCtx(stream, &mut null_mut()));
+        }
+        for _ in 0..2 {
+            black_box(sys::cuCtxGetId(null_mut(), &mut 0));
+            black_box(sys::cuStreamIsCapturing(stream, &mut status));
+        }
     }
 }
 
@@ -72,11 +89,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let mut costs = Vec::new();
     for (name, stream) in &streams {
         let stream = stream.cu_stream();
-        // In turns, so that both see the same machine.
+        // In turns, so that all see the same machine.
         let round = |_| {
             [
                 ns_per_call(|call| by_hand(stream, &events[call])),
                 ns_per_call(|_| measured(stream)),
+                ns_per_call(|_| questions(stream)),
             ]
         };
         costs.push((name, (0..ROUNDS).map(round).collect::<Vec<_>>()));
@@ -93,13 +111,16 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         "{}: ns per call, medians of {ROUNDS} rounds of {CALLS}",
         context.name()?
     );
-    println!("stream   two records  gpu_time call  beyond the records (quartiles)");
+    println!(
+        "stream   two records  gpu_time call  beyond the records  its quartiles  of it, in the driver"
+    );
     let mut worst = f64::MIN;
     for (name, rounds) in costs {
-        let [records, call] =
-            [0, 1].map(|side| quartiles(rounds.iter().map(|round| round[side]))[1]);
-        let [low, ours, high] = quartiles(rounds.iter().map(|[records, call]| call - records));
-        println!("{name:8}{records:12.0}{call:15.0}{ours:20.0} ({low:.0} to {high:.0})");
+        let [records, call, questions] =
+            [0, 1, 2].map(|side| quartiles(rounds.iter().map(|round| round[side]))[1]);
+        let [low, ours, high] = quartiles(rounds.iter().map(|[records, call, _]| call - records));
+        let spread = format!("{low:.0} to {high:.0}");
+        println!("{name:8}{records:12.0}{call:15.0}{ours:20.0}{spread:>15}{questions:22.0}");
         worst = worst.max(ours);
     }
     let met = worst < TARGET_NS;
