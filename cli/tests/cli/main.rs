@@ -1,8 +1,14 @@
 //! Runs the `jouletrace` command as a user does.
 #![cfg(unix)]
 
+mod bad_input;
 mod bench;
+mod check;
 mod diff;
 mod diff_commands;
+mod doctor;
+mod export;
 mod help;
+mod report;
+mod run;
 mod sample;

@@ -1,0 +1,84 @@
+//! `jouletrace check`.
+
+use jouletrace::measure;
+use serde_json::{Value, json};
+
+use crate::bench::{Bench, Ran, program};
+use crate::sample;
+
+fn with_budget(verdict: &str) -> Value {
+    let mut json = sample::typical();
+    json["roots"][0]["children"][1]["budget"] =
+        json!([{ "name": "time", "stat": "mean", "limit": 5.0, "unit": "ms", "verdict": verdict }]);
+    json
+}
+
+#[test]
+fn only_a_broken_budget_fails_unless_the_check_is_strict() {
+    for (verdict, code, strict_code) in [("ok", 0, 0), ("unchecked", 0, 1), ("broken", 1, 1)] {
+        let bench = Bench::new();
+        bench.write_json("p.json", &with_budget(verdict));
+        let ran = bench.run(["check", "p.json"]).exits(code);
+        ran.prints("p.json: app::decode (src/main.rs:7)")
+            .prints(&format!("1 {verdict}"));
+        bench
+            .run(["check", "p.json", "--strict"])
+            .exits(strict_code);
+    }
+}
+
+#[test]
+fn one_broken_budget_in_a_folder_fails_and_a_damaged_file_is_an_error() {
+    let bench = Bench::new();
+    bench
+        .write_json("out/a/1.json", &with_budget("ok"))
+        .write_json("out/b/2.json", &with_budget("broken"));
+    bench
+        .run(["check", "out"])
+        .exits(1)
+        .prints("failed: 1 ok, 1 broken, 0 unchecked in 2 reports");
+    bench.write("out/b/2.json", "{\"format\":");
+    bench
+        .run(["check", "out"])
+        .exits(2)
+        .remarks("out/b/2.json: it is cut short");
+}
+
+#[test]
+fn a_required_meter_must_have_worked() {
+    let bench = Bench::new();
+    bench.write_json("p.json", &sample::typical());
+    bench
+        .run(["check", "p.json", "--require-meter", "gpu0"])
+        .exits(0)
+        .prints("no budgets");
+    bench
+        .run(["check", "p.json", "--require-meter", "gpu0,cpu"])
+        .exits(1)
+        .prints("no RAPL here");
+    let required = |value| {
+        Ran::of(
+            bench
+                .command(["check", "p.json"])
+                .env("JOULETRACE_REQUIRE_METER", value),
+        )
+    };
+    required("gpu1").exits(1).prints("gpu1");
+    required("").exits(0);
+}
+
+#[test]
+fn a_budget_in_the_source_is_enforced_from_a_run() {
+    #[measure(energy, budget(energy_j = 1))]
+    fn hungry() {
+        jouletrace_tests::sim::gpu(0).run(300.0, std::time::Duration::from_millis(600));
+    }
+    let app = program("app", |_| hungry());
+    let bench = Bench::on(jouletrace_tests::sim::Board::a100());
+    Ran::of(bench.command(["run", "-o", "p.json", "--"]).args(app)).exits(0);
+    bench
+        .run(["check", "p.json", "--require-meter", "gpu0"])
+        .exits(1)
+        .prints("hungry")
+        .prints("on gpu0 is broken");
+}

@@ -1,0 +1,101 @@
+//! The Trace Event Format.
+
+use serde_json::{Value, json};
+
+use super::{logged, parsed};
+use crate::sample;
+
+fn events(trace: &Value, phase: &str) -> Vec<Value> {
+    let all = trace["traceEvents"].as_array().unwrap().iter();
+    all.filter(|event| event["ph"] == phase).cloned().collect()
+}
+
+/// Two requests overlap on thread 1, each with a query; a third runs on thread 2.
+fn server() -> Value {
+    let queries = logged("query", &[(1, 20, 60), (1, 70, 140)], vec![]);
+    let requests = logged(
+        "</script>",
+        &[(1, 10, 100), (1, 50, 150), (2, 10, 30)],
+        vec![queries],
+    );
+    let mut json = sample::report(vec![logged("serve", &[(1, 0, 200)], vec![requests])]);
+    json["samples"] = json!([
+        { "meter": "gpu0", "name": "power", "t_ns": 20_000, "value": 251.5, "unit": "W" },
+        { "meter": null, "name": "queue", "t_ns": 30_000, "value": 3, "unit": "" }
+    ]);
+    json
+}
+
+#[test]
+fn calls_are_complete_events_in_microseconds_and_samples_are_counters() {
+    let trace = parsed(&server(), &["chrome"]);
+    let request = json!({ "name": "</script>", "cat": "call", "ph": "X", "ts": 10.0, "dur": 90.0,
+        "pid": 41, "tid": 1, "args": { "energy_j": { "gpu0": 0.5 } } });
+    assert_eq!(events(&trace, "X")[1], request);
+    let counters = events(&trace, "C");
+    let counters: Vec<_> = counters
+        .iter()
+        .map(|event| json!([event["name"], event["ts"], event["args"]]))
+        .collect();
+    assert_eq!(
+        counters,
+        [
+            json!(["gpu0 power", 20.0, { "W": 251.5 }]),
+            json!(["queue", 30.0, { "value": 3 }])
+        ]
+    );
+}
+
+#[test]
+fn overlapping_calls_get_tracks_of_their_own_with_their_callees() {
+    let trace = parsed(&server(), &["chrome"]);
+    let tracks: Vec<_> = events(&trace, "X")
+        .iter()
+        .map(|event| json!([event["ts"], event["tid"]]))
+        .collect();
+    assert_eq!(
+        json!(tracks),
+        json!([
+            [0.0, 1],
+            [10.0, 1],
+            [20.0, 1],
+            [50.0, 2],
+            [70.0, 2],
+            [10.0, 3]
+        ])
+    );
+    let names: Vec<_> = events(&trace, "M")
+        .iter()
+        .map(|event| event["args"]["name"].clone())
+        .collect();
+    assert_eq!(
+        names,
+        ["app", "thread 1", "thread 1 (overlapping 1)", "thread 2"]
+    );
+}
+
+#[test]
+fn however_calls_overlap_those_on_one_track_nest() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut tree = Vec::new();
+    for longest in [5, 40, 300] {
+        let call = |_| {
+            let start = random.u64(..1000);
+            (random.u64(1..3), start, start + random.u64(..longest))
+        };
+        tree = vec![logged("f", &Vec::from_iter((0..150).map(call)), tree)];
+    }
+    let events = events(&parsed(&sample::report(tree), &["chrome"]), "X");
+    let span = |event: &Value| {
+        let [track, start, length] = ["tid", "ts", "dur"].map(|key| event[key].as_f64().unwrap());
+        (track, start, start + length)
+    };
+    let spans: Vec<_> = events.iter().map(span).collect();
+    assert_eq!(spans.len(), 450);
+    for a in &spans {
+        let crossing = spans
+            .iter()
+            .find(|b| a.0 == b.0 && a.1 < b.1 && b.1 < a.2 && a.2 < b.2);
+        assert_eq!(crossing, None, "{a:?}");
+    }
+}
