@@ -1,6 +1,7 @@
 //! `jouletrace export`, read back by the formats' own readers where a package has one.
 
 mod json;
+mod speedscope;
 mod text;
 mod trace;
 
@@ -26,6 +27,22 @@ fn logged(name: &str, calls: &[(u64, u64, u64)], children: Vec<Value>) -> Value 
     let call = |&(thread, start, end): &(u64, u64, u64)| json!({ "thread": thread, "start_ns": start * 1000, "duration_ns": (end - start) * 1000, "energy_j": { "gpu0": 0.5 } });
     (node["call_log"], node["call_log_omitted"]) = (calls.iter().map(call).collect(), json!(0));
     node
+}
+
+/// Two requests overlap on thread 1, each with a query; a third runs on thread 2.
+fn server() -> Value {
+    let queries = logged("query", &[(1, 20, 60), (1, 70, 140)], vec![]);
+    let requests = logged(
+        "</script>",
+        &[(1, 10, 100), (1, 50, 150), (2, 10, 30)],
+        vec![queries],
+    );
+    let mut json = sample::report(vec![logged("serve", &[(1, 0, 200)], vec![requests])]);
+    json["samples"] = json!([
+        { "meter": "gpu0", "name": "power", "t_ns": 20_000, "value": 251.5, "unit": "W" },
+        { "meter": null, "name": "queue", "t_ns": 30_000, "value": 3, "unit": "" }
+    ]);
+    json
 }
 
 #[test]

@@ -2,28 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{logged, parsed};
+use super::{logged, parsed, server};
 use crate::sample;
 
 fn events(trace: &Value, phase: &str) -> Vec<Value> {
     let all = trace["traceEvents"].as_array().unwrap().iter();
     all.filter(|event| event["ph"] == phase).cloned().collect()
-}
-
-/// Two requests overlap on thread 1, each with a query; a third runs on thread 2.
-fn server() -> Value {
-    let queries = logged("query", &[(1, 20, 60), (1, 70, 140)], vec![]);
-    let requests = logged(
-        "</script>",
-        &[(1, 10, 100), (1, 50, 150), (2, 10, 30)],
-        vec![queries],
-    );
-    let mut json = sample::report(vec![logged("serve", &[(1, 0, 200)], vec![requests])]);
-    json["samples"] = json!([
-        { "meter": "gpu0", "name": "power", "t_ns": 20_000, "value": 251.5, "unit": "W" },
-        { "meter": null, "name": "queue", "t_ns": 30_000, "value": 3, "unit": "" }
-    ]);
-    json
 }
 
 #[test]
