@@ -43,4 +43,4 @@ pub(crate) use attribution::{Attribution, Doubt, Method, NodeEnergy};
 pub(crate) use calls::LoggedCall;
 pub(crate) use ledger::Ledger;
 pub(crate) use levels::Hardware;
-pub(crate) use occupancy::{Claimant, Node};
+pub(crate) use occupancy::Claimant;

@@ -169,18 +169,18 @@ pub(crate) fn zipf(rng: &mut Rng, seconds: f64) -> Program {
     })
 }
 
-/// Calls in lockstep. `repeats` is the extra run time that goes into repeating one call at a time.
+/// Calls in lockstep. `repeats` is the extra run time that goes into repeating each call in turn.
 fn cycle(rng: &mut Rng, repeats: f64) -> Program {
     const CYCLE_MS: [f64; 3] = [3.0, 5.0, 2.0];
     const REPEAT_MS: f64 = 30.0;
+    let (mut spare_ms, mut turn) = (0.0, 0);
     Program::new(3).until(SECONDS * (1.0 + repeats), |program| {
         for (function, ms) in CYCLE_MS.into_iter().enumerate() {
-            let repeated = rng.f64() < repeats * (10.0 / 3.0) / REPEAT_MS;
-            let ms = if repeated {
-                REPEAT_MS
-            } else {
-                ms * uniform(rng, &(0.95..1.05))
-            };
+            let mut ms = ms * uniform(rng, &(0.95..1.05));
+            spare_ms += repeats * ms;
+            if function == turn && spare_ms >= REPEAT_MS - ms {
+                (spare_ms, ms, turn) = (spare_ms - (REPEAT_MS - ms), REPEAT_MS, (turn + 1) % 3);
+            }
             program.call(function + 1, ms, WATTS[function]);
         }
     })

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::{START, TICK};
 use crate::clock::{MS, Nanos, SLICE};
-use crate::energy::{Claimant, LoggedCall, Node};
+use crate::energy::{Claimant, LoggedCall};
 
 /// The three functions of most programs, which are nodes 1 to 3.
 pub(crate) const WATTS: [f64; 3] = [380.0, 220.0, 120.0];
@@ -22,7 +22,7 @@ pub(crate) struct Call {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    pub(crate) parents: Vec<Node>,
+    pub(crate) parents: Vec<u32>,
     pub(crate) calls: Vec<Call>,
     /// Where the next call starts.
     pub(crate) now: Nanos,
@@ -57,7 +57,7 @@ impl Program {
     }
 
     pub(crate) fn call(&mut self, node: usize, ms: f64, watts: f64) {
-        self.claim(Claimant::Node(node as Node), ms, watts);
+        self.claim(Claimant::Node(node as u32), ms, watts);
     }
 
     /// Repeats `step` until the program has run for `seconds`.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::program::uniform;
 use crate::clock::{Nanos, SLICE};
-use crate::energy::{Claimant, Ledger, Node};
+use crate::energy::{Claimant, Ledger};
 use crate::sensor::{PowerSample, Source};
 
 const SAMPLE_SLICES: u64 = 20;
@@ -13,7 +13,7 @@ const RING_GAIN: f64 = 0.08;
 
 /// Runs functions in random order, `width` of them side by side, on a board with a ring.
 pub(crate) struct Server {
-    pub(crate) parents: Vec<Node>,
+    pub(crate) parents: Vec<u32>,
     pub(crate) now: Nanos,
     pub(crate) true_j: f64,
     /// Whether the ring still answers.
@@ -37,7 +37,7 @@ impl Server {
         let calls = calls / width as f32;
         Self {
             parents: (0..=functions)
-                .map(|node| (node / FAN_OUT) as Node)
+                .map(|node| (node / FAN_OUT) as u32)
                 .collect(),
             now: 0,
             true_j: 0.0,
@@ -46,7 +46,7 @@ impl Server {
                 .map(|_| uniform(&mut rng, &(120.0..380.0)))
                 .collect(),
             claims: (1..=width)
-                .map(|node| (Claimant::Node(node as Node), calls))
+                .map(|node| (Claimant::Node(node as u32), calls))
                 .collect(),
             calls,
             life,
@@ -73,7 +73,7 @@ impl Server {
                     } else {
                         1.0
                     };
-                    *claim = (Claimant::Node(node as Node), self.calls * wobble);
+                    *claim = (Claimant::Node(node as u32), self.calls * wobble);
                 }
                 if let Claimant::Node(node) = claim.0 {
                     watts += self.watts[node as usize] / width as f64;
