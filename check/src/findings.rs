@@ -197,7 +197,7 @@ impl fmt::Display for Findings {
             ),
             failures => write!(
                 f,
-                "\nFAIL: {failures} of {comparisons} comparisons do not hold. Was anything else using the board?"
+                "\nFAIL: {failures} of {comparisons} comparisons do not hold. Was the board in use, or the CPU busy?"
             ),
         }
     }
