@@ -20,6 +20,8 @@ use crate::noise::Noise;
 use crate::pmm::Pmm;
 
 const CURVES: u64 = 200;
+/// The search's constants were chosen on the curves of seed 0.
+const SEED: u64 = 1000;
 
 // The target: within 5% at 95% of the sizes, from at most 10% of them.
 const TOLERANCE: f64 = 0.05;
@@ -135,7 +137,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         println!("| --- | --: | --: | --: | --: | --: | --: |");
         let mut all = Vec::new();
         for family in Family::ALL {
-            let mut random = Rng::with_seed(family as u64);
+            let mut random = Rng::with_seed(SEED + family as u64);
             let scores = (0..curves)
                 .map(|_| contest(&Curve::draw(family, &mut random), noise, random.u64(..)));
             let scores = scores.collect::<Result<Vec<_>, _>>()?;

@@ -7,6 +7,7 @@ mod doctor;
 mod export;
 mod report;
 mod run;
+mod sweep;
 
 use clap::Subcommand;
 
@@ -19,6 +20,7 @@ pub(crate) enum Command {
     Export(export::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Sweep(sweep::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -30,6 +32,7 @@ impl Command {
             Self::Run(args) => run::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Check(args) => check::run(&args),
+            Self::Sweep(args) => sweep::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Diff(args) => diff::run(&args),
             Self::Completions(args) => completions::run(&args),

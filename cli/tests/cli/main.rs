@@ -12,3 +12,4 @@ mod help;
 mod report;
 mod run;
 mod sample;
+mod sweep;

@@ -12,22 +12,44 @@ use crate::model::figures::median;
 use crate::model::space::{Axis, Cell, Space};
 use crate::model::surface::{self, Found, Surface};
 
-/// A cliff is located to within this share of its axis. Each halving more costs a point a cliff.
-const FINEST: f64 = 1.0 / 200.0;
-/// With several ranges a halving costs a whole line, so the cliff is located more coarsely.
-const FINEST_NESTED: f64 = 1.0 / 100.0;
+/// How closely a space is looked at.
+struct Detail {
+    /// How often each range is halved before any figure counts.
+    survey_depth: u32,
+    /// See [`Judge::widest_slope`].
+    widest_slope: f64,
+    /// A cliff is located to within this share of its axis.
+    finest: f64,
+}
+
+/// 9 points, or 17 on a slope. Each halving more costs a point a cliff.
+const ONE_RANGE: Detail = Detail {
+    survey_depth: 3,
+    widest_slope: 0.1,
+    finest: 0.005,
+};
+/// 5 points a range, or 9 on a slope. Here a halving costs a whole line.
+const SEVERAL_RANGES: Detail = Detail {
+    survey_depth: 2,
+    widest_slope: 0.2,
+    finest: 0.01,
+};
+
 /// The low end of a wide range is a small share of it, but a gap is narrow only below this ratio.
 const NARROW_RATIO: f64 = 1.25;
 /// About how many places two lines or planes are compared at.
 const PROBES: f64 = 32.0;
 
-/// How often each range is halved before any figure counts: 9 points, or 5 a range with several.
-pub(super) fn survey_depth(space: &Space<'_>) -> u32 {
+fn detail(space: &Space<'_>) -> Detail {
     if space.axes.len() - space.lists > 1 {
-        2
+        SEVERAL_RANGES
     } else {
-        3
+        ONE_RANGE
     }
+}
+
+pub(super) fn survey_depth(space: &Space<'_>) -> u32 {
+    detail(space).survey_depth
 }
 
 pub(super) fn survey_size(space: &Space<'_>, most: u64) -> u64 {
@@ -50,7 +72,11 @@ pub(super) fn next(space: &Space<'_>, model: &Model, tolerance: f64) -> Option<(
         let noise = median(noises).unwrap_or(0.0);
         let mut review = Review {
             space,
-            judge: Judge { tolerance, noise },
+            judge: Judge {
+                tolerance,
+                noise,
+                widest_slope: detail(space).widest_slope,
+            },
             wanted: &mut wanted,
         };
         let combination = |cell| space.slice(cell, space.lists);
@@ -109,17 +135,15 @@ impl Review<'_> {
             let Some(middle) = space.middle(axis, pair[0], pair[1]) else {
                 continue;
             };
-            let doubts: Vec<_> = lines.iter().map(|line| self.judge.doubt(line, i)).collect();
+            let doubts: Vec<_> = lines
+                .iter()
+                .map(|line| self.judge.doubt(line, i, width(i, i + 1)))
+                .collect();
             let area = width(i, i + 1) / lines.len() as f64;
             let doubted = area * doubts.iter().filter(|&&doubt| doubt > 0.0).count() as f64;
             let (low, high) = (lines[0][i].0, lines[0][i + 1].0);
             let is_wide = inner.is_empty() && low > 0.0 && high > NARROW_RATIO * low;
-            let finest = if space.axes.len() - space.lists > 1 {
-                FINEST_NESTED
-            } else {
-                FINEST
-            };
-            if doubted > finest || is_wide && doubted > 0.0 {
+            if doubted > detail(space).finest || is_wide && doubted > 0.0 {
                 self.want(middle, share * area * doubts.iter().sum::<f64>());
                 settled = false;
             }

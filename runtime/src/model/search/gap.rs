@@ -24,11 +24,14 @@ pub(super) struct Judge {
     pub(super) tolerance: f64,
     /// The typical noise of all points. A point's own comes from few runs, and is often too low.
     pub(super) noise: f64,
+    /// No slope is believed across more than this share of an axis: from afar, stairs look like one.
+    pub(super) widest_slope: f64,
 }
 
 impl Judge {
     /// How wrong interpolation may be after point `index`: 0 if it is trusted, and at most 1.
-    pub(super) fn doubt(self, line: &Line, index: usize) -> f64 {
+    /// `width` is the gap's share of its axis.
+    pub(super) fn doubt(self, line: &Line, index: usize, width: f64) -> f64 {
         let (low, high) = match (line[index], line[index + 1]) {
             ((x0, Found::Figure(low)), (x1, Found::Figure(high))) => ((x0, low), (x1, high)),
             // Where failures begin is worth knowing, as a cliff is.
@@ -39,7 +42,9 @@ impl Judge {
         let rise = distance(low.1.value, high.1.value);
         let noise = self.noise_of(low.1).hypot(self.noise_of(high.1));
         let level = rise <= self.tolerance.max(NOISE_LIMIT * noise);
-
+        if !level && width > self.widest_slope {
+            return rise.min(1.0);
+        }
         let before = figures(line[..index].iter().rev()).filter_map(|w| self.agrees(w, low, high));
         let after = figures(line[index + 2..].iter()).filter_map(|w| self.agrees(w, high, low));
         let heard = before
@@ -62,9 +67,8 @@ impl Judge {
     }
 
     fn noise_of(self, figure: Noisy) -> f64 {
-        (figure.noise.powi(2).midpoint(self.noise.powi(2)))
-            .sqrt()
-            .max(self.noise)
+        let pooled = figure.noise.powi(2).midpoint(self.noise.powi(2));
+        pooled.sqrt().max(self.noise)
     }
 }
 
