@@ -66,8 +66,9 @@ impl Score {
 }
 
 /// Our score and PMM's. PMM is told the amount of work, as it models speed; we see only times.
-fn contest(curve: &Curve, noise: Noise, seed: u64) -> Result<[Score; 2], jouletrace::Error> {
-    let measure = |n: usize| noise.measure(curve.time(n), seed.wrapping_add(n as u64));
+fn contest(curve: &Curve, noise: Noise, random: &mut Rng) -> Result<[Score; 2], jouletrace::Error> {
+    let seeds: Vec<_> = (0..=SIZES).map(|_| random.u64(..)).collect();
+    let measure = |n: usize| noise.measure(curve.time(n), seeds[n]);
     let model = Sweep::new("curve")
         .parameter(Parameter::range("n", 1..=SIZES))
         .search(Search::Adaptive)
@@ -138,8 +139,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         let mut all = Vec::new();
         for family in Family::ALL {
             let mut random = Rng::with_seed(SEED + family as u64);
-            let scores = (0..curves)
-                .map(|_| contest(&Curve::draw(family, &mut random), noise, random.u64(..)));
+            let scores =
+                (0..curves).map(|_| contest(&Curve::draw(family, &mut random), noise, &mut random));
             let scores = scores.collect::<Result<Vec<_>, _>>()?;
             print_row(&format!("{family:?}").to_lowercase(), &scores);
             all.extend(scores);

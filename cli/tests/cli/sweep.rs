@@ -184,6 +184,29 @@ fn a_login_holds_the_sweep_up_until_the_limit_and_loses_no_point() {
     assert_eq!(log(&bench), "[1] [2] [3]");
 }
 
+#[test]
+fn the_load_of_another_process_holds_the_sweep_up() {
+    let bench = with_script(LOG);
+    let ran = std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| {
+            sweep(
+                &bench,
+                "--when idle --wait-s 0 -p n=1 -- sh app.sh {n}",
+                &[],
+            )
+        });
+        // Cores busy with anything else count as well, so a loaded machine changes nothing.
+        while !waiting.is_finished() {
+            std::hint::spin_loop();
+        }
+        waiting.join().unwrap()
+    });
+    ran.exits(2)
+        .remarks("gave up waiting for `idle`")
+        .remarks("cores busy");
+    assert!(!bench.path("log").exists());
+}
+
 fn routine(name: &str, more: &str) -> String {
     format!(
         "[[routine]]\nname = '{name}'\ncommand = ['sh', 'app.sh', '{name}', '{{n}}']\nmin_samples = 1\nmin_ms = 0\n{more}\n"

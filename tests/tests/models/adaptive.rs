@@ -59,13 +59,15 @@ fn a_cliff_in_energy_alone_is_found() {
 
 #[test]
 fn the_same_scatter_is_chased_only_if_it_exceeds_the_measured_noise() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let times: Vec<_> = (0..=1000).map(|_| 0.75 + 0.5 * random.f64()).collect();
     let points = |error| {
-        let time = |n: i64| 0.9 + 0.2 * fastrand::Rng::with_seed(n as u64).f64();
+        let time = |n: i64| times[n as usize];
         let model = thousand()
             .run_with(|at| Ok::<_, Infallible>(Figures::from_time(time(at.int("n")), Some(error))));
         model.unwrap().points.len()
     };
-    assert_eq!(points(0.07), 9);
+    assert_eq!(points(0.15), 9);
     assert!(points(0.001) > 30);
 }
 

@@ -185,7 +185,7 @@ fn a_damaged_or_newer_file_is_named_and_left_as_it_is() {
     for (text, cause) in [
         (&whole[..whole.len() / 2], "cut short"),
         ("", "empty"),
-        ("notes", "JSON"),
+        ("notes", "not a jouletrace model"),
     ] {
         fs::write(saved.path(), text).unwrap();
         saved.refuses(saved.sweep(), cause);
