@@ -102,6 +102,30 @@ fn an_annotated_program_needs_no_profile_of_its_own() {
     assert_eq!(result["added"][0]["name"], "extra");
 }
 
+#[jouletrace::test]
+#[ignore = "the program of the next test"]
+fn harnessed_once() {
+    work();
+}
+
+#[jouletrace::test]
+#[ignore = "the program of the next test"]
+fn harnessed_twice() {
+    work();
+    work();
+}
+
+#[test]
+fn each_measured_test_is_a_workload_of_its_own() {
+    let binary = std::env::current_exe().unwrap();
+    let tests = shell_words::join([binary.to_str().unwrap(), "harnessed_", "--ignored"]);
+    let options = ["--rounds", "1", "--max-rounds", "1"];
+    diff(&Bench::new(), &tests, &tests, &options)
+        .exits(0)
+        .prints("work in diff_commands::harnessed_once")
+        .prints("work in diff_commands::harnessed_twice");
+}
+
 #[test]
 fn a_programs_own_profile_is_read_where_it_is_written() {
     let program = shell_words::join(bench::program("app", |_| {

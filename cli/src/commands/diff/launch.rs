@@ -9,6 +9,7 @@ use jouletrace::Report;
 use tempfile::TempDir;
 
 use super::rounds::Turn;
+use crate::input::Document;
 use crate::{input, program};
 
 /// With no shell these would be passed on as arguments, which is never what was meant.
@@ -49,7 +50,7 @@ fn variable(word: &str) -> Option<(String, String)> {
 }
 
 impl Launch {
-    /// One report for each measured process; or the one at `own`, where the program chooses the path.
+    /// One report for each measured process or test; or the one at `own`, where the program chooses the path.
     pub(super) fn reports(&self, turn: Turn, own: Option<&Path>) -> anyhow::Result<Vec<Report>> {
         let mut command = program::command(&self.words)?;
         command.envs(self.variables.iter().cloned());
@@ -66,13 +67,22 @@ fn asked_reports(command: &mut Command) -> anyhow::Result<Vec<Report>> {
     let folder =
         TempDir::with_prefix("jouletrace-diff-").context("cannot make a temporary folder")?;
     command.env("JOULETRACE_OUT", folder.path().join("{host}-{pid}.json"));
+    command.env("JOULETRACE_DIR", folder.path());
     command.env("JOULETRACE_QUIET", "1");
     program::run_captured(command)?.check()?;
-    let files = input::files(folder.path()).ok().context(
+    let mut reports = Vec::new();
+    // An empty folder is an error there, and gets a better one here.
+    for file in input::files(folder.path()).unwrap_or_default() {
+        if let Document::Report(report) = input::document(&file)? {
+            reports.push(report);
+        }
+    }
+    ensure!(
+        !reports.is_empty(),
         "it wrote no profile. It must call a `#[measure]` function, and not be built with \
-         `--cfg jouletrace_off`. If it starts a `Profile` of its own, name that file with --profile",
-    )?;
-    files.iter().map(|file| Ok(Report::load(file)?)).collect()
+         `--cfg jouletrace_off`. If it starts a `Profile` of its own, name that file with --profile"
+    );
+    Ok(reports)
 }
 
 fn own_report(command: &mut Command, path: &Path) -> anyhow::Result<Report> {

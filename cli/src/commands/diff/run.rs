@@ -130,7 +130,8 @@ pub(super) struct Run {
     /// Processes of one round ran together, and count as one observation.
     pub(super) round: usize,
     pub(super) rank: Option<u32>,
-    pub(super) roots: BTreeSet<String>,
+    /// What tells this program from others. Empty if nothing was called.
+    pub(super) marks: BTreeSet<String>,
     pub(super) started: String,
     pub(super) is_cut_short: bool,
     pub(super) setup: Setup,
@@ -145,7 +146,7 @@ impl Run {
         let mut run = Self {
             round,
             rank: report.process.rank,
-            roots: report.roots.iter().map(|root| root.name.clone()).collect(),
+            marks: marks(report),
             started: report.process.started.clone(),
             is_cut_short: !report.complete || report.roots.iter().any(|root| root.in_flight > 0),
             setup: Setup::of(report),
@@ -172,6 +173,16 @@ impl Run {
         }
         run
     }
+}
+
+/// The test's name, as the harness passes it to a test's process; or else the root functions.
+fn marks(report: &Report) -> BTreeSet<String> {
+    let test = match &report.process.command[..] {
+        [_, test, flag, ..] if flag == "--exact" => Some(test),
+        _ => None,
+    };
+    let mark = |root: &Node| test.unwrap_or(&root.name).clone();
+    report.roots.iter().map(mark).collect()
 }
 
 fn gap(measurement: &Measurement) -> Option<String> {

@@ -60,7 +60,7 @@ fn gate(machine: Machine, functions: usize, factor: f64, threshold: f64, seed: u
         };
         Ok(vec![Run {
             round: turn.round,
-            roots: ["main".to_owned()].into(),
+            marks: ["main".to_owned()].into(),
             functions: (0..functions).map(function).collect(),
             ..Run::default()
         }])
