@@ -172,12 +172,12 @@ impl Match {
         let (None, Some(base), Some(head)) = (&figure.reason, base, head) else {
             return figure;
         };
-        let (change, bias) = ((head.value / base.value).ln(), bias(base, head));
+        let bias = bias(base, head);
         let threshold = (rules.threshold_percent / 100.0).ln_1p();
         let paired = rules.rounds.is_some() && self.series.base.keys().eq(self.series.head.keys());
         let logs = self.series.map(|series| logs(series, |sum| sum.value));
-        let interval = stats::margin(&logs.base, &logs.head, paired, risk)
-            .map(|margin| Interval::around(change, margin, bias));
+        let (change, margin) = stats::change(&logs.base, &logs.head, paired, risk);
+        let interval = margin.map(|margin| Interval::around(change, margin, bias));
         let at_best = Interval::around(change, 0.0, bias).verdict(threshold);
 
         let percent = |log: f64| log.exp_m1() * 100.0;

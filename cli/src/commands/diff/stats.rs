@@ -1,7 +1,7 @@
 //! From one figure per process to a change, its interval and a verdict.
 //!
 //! Everything here is in natural logarithms, since noise and changes both scale with the figure.
-//! The test is Yuen's: Student's t on trimmed means, so that a stalled process hides no regression.
+//! The test is Student's t on trimmed means, so that a stalled process hides no regression.
 
 #[cfg(test)]
 mod tests;
@@ -69,23 +69,29 @@ pub(super) fn centre(values: &[f64]) -> f64 {
     mean(&sorted(values)[cut..values.len() - cut])
 }
 
-/// Half the width of an interval for the difference of the centres, which misses with probability `risk`.
+/// Head less base, and half the width of an interval around that which misses with probability `risk`.
 ///
-/// With `paired`, values at the same index come from the same round, and what they share cancels.
-pub(super) fn margin(base: &[f64], head: &[f64], paired: bool, risk: f64) -> Option<f64> {
+/// With `paired`, values at the same index come from the same round. Their differences are what is
+/// trimmed: a shared host switches between speeds, and only a round that straddles a switch is off.
+pub(super) fn change(base: &[f64], head: &[f64], paired: bool, risk: f64) -> (f64, Option<f64>) {
+    let differences: Vec<_> = head.iter().zip(base).map(|(h, b)| h - b).collect();
+    let change = if paired {
+        centre(&differences)
+    } else {
+        centre(head) - centre(base)
+    };
     if base.len().min(head.len()) < LEAST_RUNS {
-        return None;
+        return (change, None);
     }
-    let (base, head) = (winsorised(base), winsorised(head));
     let (variance, freedom) = if paired {
-        let differences: Vec<_> = head.iter().zip(&base).map(|(h, b)| h - b).collect();
         error(&differences)
     } else {
-        let ((b, b_freedom), (h, h_freedom)) = (error(&base), error(&head));
+        let ((b, b_freedom), (h, h_freedom)) = (error(base), error(head));
         let welch = (b + h).powi(2) / (b * b / b_freedom + h * h / h_freedom);
         (b + h, welch)
     };
-    Some(StudentsT::ppf(1.0 - risk / 2.0, freedom) * variance.sqrt())
+    let margin = StudentsT::ppf(1.0 - risk / 2.0, freedom) * variance.sqrt();
+    (change, Some(margin))
 }
 
 /// How many values are trimmed from each end: nearly a fifth of many, and none of fewer than ten.
@@ -95,8 +101,9 @@ fn cut(count: usize) -> usize {
     (count / 5).saturating_sub(1)
 }
 
-/// The variance of a trimmed mean and its degrees of freedom, from winsorised values.
+/// The variance of a trimmed mean and its degrees of freedom.
 fn error(values: &[f64]) -> (f64, f64) {
+    let values = &winsorised(values);
     let kept = (values.len() - 2 * cut(values.len())) as f64;
     let mean = mean(values);
     let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();

@@ -3,6 +3,10 @@ use super::*;
 const BASE: [f64; 10] = [0.01, -0.03, 0.02, 0.9, 0.0, -0.01, 0.04, 0.03, -0.02, 0.05];
 const HEAD: [f64; 10] = [0.2, 0.15, 0.22, 0.19, 0.31, 0.12, 1.4, 0.18, 0.25, 0.21];
 
+fn margin(base: &[f64], head: &[f64], paired: bool, risk: f64) -> Option<f64> {
+    change(base, head, paired, risk).1
+}
+
 /// The ends are SciPy's, at 99.9%: `ttest_ind(equal_var=False, trim=0.1)`, the same untrimmed, and `ttest_rel`.
 #[test]
 fn intervals_agree_with_scipy() {
@@ -38,6 +42,18 @@ fn what_a_round_shares_cancels() {
     let head: Vec<_> = base.iter().map(|value| value + 0.18).collect();
     assert!(margin(&base, &head, true, 0.01).unwrap() < 0.01);
     assert!(margin(&base, &head, false, 0.01).unwrap() > 0.18);
+}
+
+#[test]
+fn rounds_that_straddle_a_switch_of_speed_are_trimmed() {
+    let speed = |run: u32| if (run / 13) % 2 == 1 { 0.6 } else { 0.0 };
+    let base: Vec<_> = (0..48).map(|round| speed(2 * round)).collect();
+    let head: Vec<_> = (0..48).map(|round| speed(2 * round + 1) + 0.18).collect();
+    let (change, margin) = change(&base, &head, true, 0.001);
+    assert!(
+        (change - 0.18).abs() < 1e-9 && margin.unwrap() < 0.01,
+        "{change} ± {margin:?}"
+    );
 }
 
 #[test]
