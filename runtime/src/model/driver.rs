@@ -33,7 +33,7 @@ pub(super) fn run(sweep: &Sweep<'_>, measure: &mut Measure<'_>) -> Result<Model,
             model.pending = None;
         }
         if let count @ 1.. = model.points.len() {
-            let path = store.path().display();
+            let path = store.file().display();
             progress.say(&format!(
                 "resuming after {count} points in {path}; delete it to measure them again"
             ));

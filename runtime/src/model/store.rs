@@ -61,7 +61,7 @@ impl Store {
         })
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(super) fn file(&self) -> &Path {
         &self.destination.shown
     }
 
@@ -71,10 +71,10 @@ impl Store {
 
     /// Moves what an earlier sweep saved into `model`. On an error the file stays as it is.
     pub(super) fn resume(&self, model: &mut Model, space: &Space<'_>) -> Result<(), Error> {
-        if !self.path().exists() {
+        if !self.file().exists() {
             return Ok(());
         }
-        let saved = Model::load(self.path()).map_err(|mut error| {
+        let saved = Model::load(self.file()).map_err(|mut error| {
             if let Error::Read { reason, .. } = &mut error {
                 *reason += &format!(". It was left as it is; {START_OVER}");
             }
@@ -87,7 +87,7 @@ impl Store {
             return Ok(());
         }
         if let Some(change) = change(&saved, model, space) {
-            let (path, count) = (self.path().display(), saved.points.len());
+            let (path, count) = (self.file().display(), saved.points.len());
             return Err(model.error(format!(
                 "cannot resume {path}, because {change}. Its {count} points were left as they are; \
                  undo that change, or {START_OVER}"
