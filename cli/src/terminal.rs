@@ -1,6 +1,6 @@
 //! A report as it appears on a terminal.
 
-use jouletrace::__text::{headline, notes, paragraph, shortened};
+use jouletrace::__text::{headline, notes, paragraph, printable};
 use jouletrace::Report;
 
 use crate::output::{BAD, DOUBTFUL, STRONG, paint};
@@ -16,7 +16,10 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub(crate) fn of(report: &Report) -> Self {
-        let command = shortened(&report.process.command.join(" "), LONGEST_NAME);
+        let mut command = printable(&report.process.command.join(" "));
+        if let Some((end, _)) = command.char_indices().nth(LONGEST_NAME) {
+            command.replace_range(end.., "…");
+        }
         let mut below = notes(report, usize::MAX);
         if !report.complete {
             below.push(format!("warning[incomplete]: {INCOMPLETE}"));

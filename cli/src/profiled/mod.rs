@@ -35,7 +35,7 @@ pub(crate) fn run(command: &mut Command, streams: Streams) -> anyhow::Result<Pro
     let pattern = std::path::absolute(folder.path())?.join("{host}-{pid}.json");
     command
         .env("JOULETRACE_OUT", pattern)
-        .env("JOULETRACE_QUIET", "1");
+        .env("JOULETRACE_OUT_QUIET", "1");
     let (ended, whole) = outside::measure(command, |command| match streams {
         Streams::Inherited => program::run(command),
         Streams::Captured => program::run_captured(command),

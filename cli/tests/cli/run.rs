@@ -141,6 +141,7 @@ fn a_file_that_the_program_wrote_itself_is_not_replaced() {
     let bench = Bench::new();
     run(&bench, "p.json", &app)
         .exits(0)
+        .remarks("report: p.json")
         .remarks("wrote p.json itself");
     assert_eq!(load(&bench, "p.json").roots[0].name, "work");
 }
@@ -162,6 +163,23 @@ fn arguments_output_and_exit_status_are_the_programs() {
     assert_eq!(ran.stdout, "$HOME|a b|--help|*|");
     assert!(files(&bench, "").is_empty());
     assert_eq!(bench.run(["run", "--quiet", "true"]).exits(0).stderr, "");
+}
+
+#[test]
+fn a_report_can_follow_the_programs_output_on_stdout() {
+    let bench = Bench::new();
+    let log = fs::File::create(bench.path("log")).unwrap();
+    Ran::of(
+        bench
+            .command(["run", "-o", "-", "--", "echo", "hello"])
+            .stdout(log),
+    )
+    .exits(0);
+    assert!(
+        bench
+            .read("log")
+            .starts_with("hello\n{\"format\":\"jouletrace\"")
+    );
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub struct Destination {
     /// Absolute, since the program may change its directory; and past any link, which must survive.
     path: PathBuf,
     /// A device or a pipe. It must not be replaced, and gets the final report only.
-    pub(crate) is_stream: bool,
+    pub is_stream: bool,
 }
 
 impl Destination {

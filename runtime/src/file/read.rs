@@ -20,7 +20,8 @@ const MAX_NESTING: usize = 300;
 #[derive(Deserialize)]
 struct Header {
     format: Option<String>,
-    version: Option<u32>,
+    /// Of any kind, so that a bad one does not hide what the file is.
+    version: Option<serde_json::Value>,
 }
 
 /// One kind of file, told by its `format` key.
@@ -82,12 +83,12 @@ impl Format {
     fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, String> {
         let Self { name, noun, .. } = *self;
         let header: Header = self.decode(json, &format!("it is not a jouletrace {noun}"))?;
-        match (header.format, header.version) {
+        match (header.format, header.version.and_then(|v| v.as_f64())) {
             (None, _) => Err(format!("it is not a jouletrace {noun}: it has no `format`")),
             (Some(other), _) if other != name => {
                 Err(format!("its format is `{other}`, not a jouletrace {noun}"))
             }
-            (_, Some(version)) if version > self.version => Err(format!(
+            (_, Some(version)) if version > self.version.into() => Err(format!(
                 "it has format version {version}, and this jouletrace reads up to {}; upgrade jouletrace",
                 self.version
             )),

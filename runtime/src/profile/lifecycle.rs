@@ -1,12 +1,13 @@
 //! Which profile records, and every way in which one starts and ends.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Once, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use super::builder::Options;
 use super::session::{Ending, Session};
-use super::{Profile, launch};
+use super::{Profile, ProfileBuilder, launch};
 use crate::error::Error;
 use crate::platform::{self, hidden, is_forked, is_hidden, lock, say};
 use crate::record::{self, State};
@@ -39,7 +40,7 @@ pub(crate) fn start_from_env() -> bool {
     hidden(|| {
         let mut implicit = lock(&IMPLICIT);
         if let Some(path) = launch::out().filter(|_| record::state() == State::UNDECIDED)
-            && let Ok((options, selection)) = Profile::builder().path(path).check(false)
+            && let Ok((options, selection)) = implicit_builder(path).check(false)
         {
             *implicit = true;
             install(options, selection);
@@ -47,6 +48,15 @@ pub(crate) fn start_from_env() -> bool {
         State::decide();
         record::state() != State::OFF
     })
+}
+
+/// `jouletrace run` prints this profile itself, but must not silence one that the program starts.
+fn implicit_builder(path: PathBuf) -> ProfileBuilder {
+    let builder = Profile::builder().path(path);
+    match launch::switch("JOULETRACE_OUT_QUIET") {
+        Ok(Some(quiet)) => builder.quiet(quiet),
+        _ => builder,
+    }
 }
 
 pub(super) fn begin(options: Options, selection: Selection) -> Result<Arc<Session>, Error> {

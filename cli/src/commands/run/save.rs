@@ -18,26 +18,27 @@ pub(super) struct Target {
     pattern: PathBuf,
     /// When the file that is there now was written.
     modified: Option<SystemTime>,
+    is_stream: bool,
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path)
-        .ok()
-        .filter(fs::Metadata::is_file)?
-        .modified()
-        .ok()
+    fs::metadata(path).ok()?.modified().ok()
 }
 
 impl Target {
     /// Fails now, rather than after a long run, if nothing can be written there.
     pub(super) fn new(mut pattern: PathBuf) -> anyhow::Result<Self> {
-        if pattern.is_dir() || pattern.to_string_lossy().ends_with(is_separator) {
+        if pattern == Path::new("-") {
+            pattern = "/dev/stdout".into();
+        } else if pattern.is_dir() || pattern.to_string_lossy().ends_with(is_separator) {
             fs::create_dir_all(&pattern)
                 .with_context(|| format!("cannot make {}", pattern.display()))?;
             pattern.push("{pid}.json");
         }
-        Destination::new(&pattern).check()?;
+        let destination = Destination::new(&pattern);
+        destination.check()?;
         Ok(Self {
+            is_stream: destination.is_stream,
             modified: modified(&pattern),
             pattern,
         })
@@ -45,7 +46,8 @@ impl Target {
 
     /// The first report gets the name. The others have their process id added, if they need it.
     pub(super) fn save(&self, profiled: &Profiled) -> anyhow::Result<Vec<PathBuf>> {
-        if modified(&self.pattern).is_some_and(|now| Some(now) != self.modified) {
+        if !self.is_stream && modified(&self.pattern).is_some_and(|now| Some(now) != self.modified)
+        {
             output::warn(format_args!(
                 "the program wrote {} itself, so it is left as it is",
                 self.pattern.display()
@@ -56,11 +58,10 @@ impl Target {
             [] => std::slice::from_ref(&profiled.whole),
             reports => reports,
         };
-        let is_stream = self.pattern.exists() && self.modified.is_none();
         let mut saved = Vec::new();
         for report in reports {
             let mut path = expand(&self.pattern, report);
-            while saved.contains(&path) && !is_stream {
+            while saved.contains(&path) && !self.is_stream {
                 path.set_extension(format!("{}.json", report.process.pid));
             }
             Destination::new(&path).write(report)?;
