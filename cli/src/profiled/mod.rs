@@ -10,15 +10,7 @@ use anyhow::Context;
 use jouletrace::Report;
 use tempfile::TempDir;
 
-use crate::program::{self, Ended};
-
-/// Where a program's input and output go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Streams {
-    Inherited,
-    /// No input, and only the end of the output is kept.
-    Captured,
-}
+use crate::program::Ended;
 
 #[derive(Debug)]
 pub(crate) struct Profiled {
@@ -29,17 +21,14 @@ pub(crate) struct Profiled {
     pub(crate) whole: Report,
 }
 
-pub(crate) fn run(command: &mut Command, streams: Streams) -> anyhow::Result<Profiled> {
+pub(crate) fn run(command: &mut Command) -> anyhow::Result<Profiled> {
     let folder = TempDir::with_prefix("jouletrace-").context("cannot make a temporary folder")?;
     // Children inherit the variable, so each process needs a name of its own.
     let pattern = std::path::absolute(folder.path())?.join("{host}-{pid}.json");
     command
         .env("JOULETRACE_OUT", pattern)
         .env("JOULETRACE_OUT_QUIET", "1");
-    let (ended, whole) = outside::measure(command, |command| match streams {
-        Streams::Inherited => program::run(command),
-        Streams::Captured => program::run_captured(command),
-    })?;
+    let (ended, whole) = outside::measure(command)?;
     let mut reports = collect(folder.path())?;
     reports.sort_by_cached_key(|r| (r.process.pid != ended.pid, r.process.started.clone()));
     Ok(Profiled {

@@ -6,15 +6,12 @@ use std::process::Command;
 use jouletrace::report::{Measurement, MeterStatus};
 use jouletrace::{Profile, Report, Stopwatch};
 
-use crate::program::Ended;
+use crate::program::{self, Ended};
 
 const CPU_MODEL: &str = "cpu-model";
 const OTHER_PROCESS: &str = "other_process";
 
-pub(super) fn measure(
-    command: &mut Command,
-    run: impl FnOnce(&mut Command) -> anyhow::Result<Ended>,
-) -> anyhow::Result<(Ended, Report)> {
+pub(super) fn measure(command: &mut Command) -> anyhow::Result<(Ended, Report)> {
     let profile = Profile::builder().quiet(true).start()?;
     let so_far = || profile.handle().snapshot();
     // A driver may take seconds to start, and a stopwatch waits for it.
@@ -24,7 +21,7 @@ pub(super) fn measure(
     let was_shared = so_far().warnings.iter().any(|w| w.code == OTHER_PROCESS);
     let ended = {
         jouletrace::scope!("program", energy);
-        run(command)?
+        program::run(command)?
     };
     let mut report = profile.finish()?;
     name_after(&mut report, command, &ended);

@@ -9,7 +9,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
@@ -22,8 +22,6 @@ const TAIL_BYTES: u64 = 2000;
 #[derive(Debug)]
 pub(crate) struct Ended {
     pub(crate) status: ExitStatus,
-    /// From its start to its exit.
-    pub(crate) time: Duration,
     /// The CPU time of the program and the children that it waited for, where the system tells it.
     pub(crate) cpu_time: Option<Duration>,
     pub(crate) pid: u32,
@@ -72,12 +70,11 @@ pub(crate) fn command(words: &[impl AsRef<OsStr>]) -> anyhow::Result<Command> {
 /// Waits for the program. It has this process's streams unless `command` sets others; none may be piped.
 pub(crate) fn run(command: &mut Command) -> anyhow::Result<Ended> {
     let name = command.get_program().to_string_lossy().into_owned();
-    let (cpu_before, started) = (system::children_cpu_time(), Instant::now());
+    let cpu_before = system::children_cpu_time();
     let (pid, status, interrupted) =
         system::run(command).with_context(|| format!("cannot run `{name}`"))?;
     Ok(Ended {
         status,
-        time: started.elapsed(),
         cpu_time: system::children_cpu_time()
             .zip(cpu_before)
             .map(|(after, before)| after - before),

@@ -12,7 +12,7 @@ use jouletrace::report::{Energy, Timing};
 use self::save::Target;
 use crate::nodes::energies;
 use crate::outcome::Outcome;
-use crate::profiled::{self, Profiled, Streams};
+use crate::profiled::{self, Profiled};
 use crate::terminal::Frame;
 use crate::{output, program};
 
@@ -54,7 +54,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     let target = path
         .map(|path| Target::new(PathBuf::from(path)))
         .transpose()?;
-    let profiled = profiled::run(&mut program::command(&args.command)?, Streams::Inherited)?;
+    let profiled = profiled::run(&mut program::command(&args.command)?)?;
     if !args.quiet {
         output::remark(summary(&profiled));
     }
