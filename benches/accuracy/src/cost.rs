@@ -80,9 +80,9 @@ fn estimator() {
             server.feed(&batch, &mut ledger);
             let fed = start.elapsed();
             if server.now.is_multiple_of(CHECKPOINT) {
-                let attribution = ledger
-                    .clone()
-                    .finish(server.now, &server.parents, &|_| Vec::new());
+                let mut checkpoint = ledger.clone();
+                checkpoint.sketch();
+                let attribution = checkpoint.finish(server.now, &server.parents, &|_| Vec::new());
                 std::hint::black_box(attribution);
             }
             total += start.elapsed();

@@ -13,8 +13,7 @@ use super::solution::Problem;
 use super::timeline::{Timeline, Tree};
 use crate::sensor::Source;
 
-/// The most powers in a fit, which costs their cube, and the samples that each needs.
-const MAX_COLUMNS: usize = 224;
+/// The samples that each power in a fit needs.
 const SAMPLES_PER_COLUMN: usize = 3;
 /// The lag is fitted on this many powers, since it is tried many times.
 const SEARCH_COLUMNS: usize = 8;
@@ -32,6 +31,7 @@ pub(super) struct Epoch<'a> {
     pub(super) readings: &'a [Reading],
     pub(super) tree: Tree<'a>,
     pub(super) calls: &'a [LoggedCall],
+    pub(super) max_columns: usize,
 }
 
 pub(super) struct Settlement {
@@ -48,7 +48,7 @@ impl Epoch<'_> {
         let nodes = Timeline::of_nodes(self.occupancy, &self.known, self.tree);
         let self_seconds = columns::self_seconds(&nodes, self.tree);
         let readings = self.relevant_readings();
-        let limit = (readings.len() / SAMPLES_PER_COLUMN).clamp(SEARCH_COLUMNS, MAX_COLUMNS);
+        let limit = (readings.len() / SAMPLES_PER_COLUMN).clamp(SEARCH_COLUMNS, self.max_columns);
         let columns = Columns::choose(&self_seconds, self.tree, limit);
         if !readings.iter().any(|reading| reading.end > self.span.start) {
             let (tallies, calls) = self.book(&nodes, &columns, &vec![0.0; columns.count()], &[]);

@@ -21,6 +21,9 @@ const LOOK_BACK: Nanos = 4 * SECOND;
 const LOOK_AHEAD: Nanos = 2 * SECOND;
 /// How long an epoch waits for late samples.
 const PATIENCE: Nanos = 10 * SECOND;
+/// The most powers in a fit, which costs their cube; and in a checkpoint's, which is soon replaced.
+const MAX_COLUMNS: usize = 224;
+const SKETCH_COLUMNS: usize = 48;
 /// No board draws this much. It keeps squares of readings finite.
 const MAX_WATTS: f64 = 1e12;
 
@@ -37,6 +40,7 @@ pub(crate) struct Ledger {
     sampled_until: Nanos,
     levels: Levels,
     totals: Totals,
+    max_columns: usize,
 }
 
 impl Ledger {
@@ -49,6 +53,7 @@ impl Ledger {
             sampled_until: 0,
             levels: Levels::new(hardware),
             totals: Totals::default(),
+            max_columns: MAX_COLUMNS,
         }
     }
 
@@ -101,6 +106,12 @@ impl Ledger {
         }
     }
 
+    /// Makes [`Self::finish`] cheap, for a clone that is a checkpoint. In the open epoch, all but
+    /// the busiest nodes are then pooled, which widens their intervals.
+    pub(crate) fn sketch(&mut self) {
+        self.max_columns = SKETCH_COLUMNS;
+    }
+
     /// Settles everything until `end`. `None` if the meter never gave a sample.
     pub(crate) fn finish(
         mut self,
@@ -133,6 +144,7 @@ impl Ledger {
             readings: &self.readings,
             tree,
             calls: &calls,
+            max_columns: self.max_columns,
         };
         self.totals
             .add(&epoch.settle(&mut self.levels), tree, &calls);

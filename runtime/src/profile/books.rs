@@ -205,6 +205,13 @@ impl Books {
         self.device.skip_to(until);
     }
 
+    /// Makes `close` cheap and less sharp, for a checkpoint.
+    pub(super) fn sketch(&mut self) {
+        self.meters
+            .iter_mut()
+            .for_each(|meter| meter.ledger.sketch());
+    }
+
     pub(super) fn close(mut self, host_end: Nanos, recording: &Recording) -> Accounts {
         let end = self.end_of_work(host_end);
         self.hand_out(end.div_ceil(SLICE), host_end);

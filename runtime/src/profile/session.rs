@@ -138,7 +138,7 @@ impl Session {
         while self.goes_on_after(WATCH_EVERY) {
             self.look_for_cuda();
             if let Some(destination) = destination.filter(|_| Instant::now() >= due) {
-                let report = self.snapshot();
+                let report = self.report_so_far(Books::sketch);
                 let written = {
                     let _file = lock(&self.file);
                     if self.report.get().is_none() {
@@ -163,21 +163,31 @@ impl Session {
     }
 
     pub(super) fn snapshot(&self) -> Report {
+        self.report_so_far(|_| ())
+    }
+
+    fn report_so_far(&self, prepare: fn(&mut Books)) -> Report {
         if let Some(report) = self.report.get() {
             return report.clone();
         }
         let end = *lock(&self.end);
-        self.report_until(end, None)
+        self.report_until(end, None, prepare)
     }
 
-    fn report_until(&self, end: Option<Nanos>, ending: Option<Ending>) -> Report {
+    fn report_until(
+        &self,
+        end: Option<Nanos>,
+        ending: Option<Ending>,
+        prepare: fn(&mut Books),
+    ) -> Report {
         let summary = self.recording.summary(end);
         let now = end.unwrap_or_else(clock::now);
-        let books = {
+        let mut books = {
             let mut books = lock(&self.books);
             self.collect(&mut books);
             books.clone()
         };
+        prepare(&mut books);
         let remarks = lock(&self.remarks).clone();
         Parts {
             process: self.process.clone(),
@@ -217,7 +227,7 @@ impl Session {
         }
         let report = self
             .report
-            .get_or_init(|| self.report_until(Some(end), Some(ending)));
+            .get_or_init(|| self.report_until(Some(end), Some(ending), |_| ()));
         let written = self
             .options
             .destination

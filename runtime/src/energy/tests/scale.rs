@@ -69,6 +69,23 @@ fn a_checkpoint_changes_nothing() {
 }
 
 #[test]
+fn a_sketch_keeps_the_total_and_holds_the_full_figures() {
+    let (mut server, mut ledger) = (Server::new(200, 1, 1.0, 6), ledger());
+    serve(&mut server, &mut ledger, 100);
+    let full = finish(&server, ledger.clone());
+    ledger.sketch();
+    let sketch = finish(&server, ledger);
+    assert_near(sketch.total_j, full.total_j, 0.002);
+    let both = sketch
+        .nodes
+        .iter()
+        .flatten()
+        .zip(full.nodes.iter().flatten());
+    let held = both.filter(|(sketch, full)| (sketch.low_j..=sketch.high_j).contains(&full.value_j));
+    assert!(held.count() >= 190);
+}
+
+#[test]
 fn thousands_of_async_calls_on_a_huge_tree_share_one_board() {
     let (mut server, mut ledger) = (Server::new(30_000, 1_000, 5_000.0, 200), ledger());
     serve(&mut server, &mut ledger, 2 * SECOND / (100 * MS));
