@@ -5,10 +5,11 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// The file of each library in the build of the test target `test`, by crate name.
-pub fn built_libraries(test: &str) -> BTreeMap<String, String> {
+/// The file of each library that `cargo test --workspace` builds, by crate name.
+pub fn built_libraries() -> BTreeMap<String, String> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--workspace", "--test", test, "--no-run"]);
+    // Any narrower selection has other build settings, and would compile the dependencies again.
+    cargo.args(["test", "--workspace", "--no-run"]);
     let output = cargo.arg("--message-format=json").output().unwrap();
     assert!(
         output.status.success(),
@@ -19,8 +20,14 @@ pub fn built_libraries(test: &str) -> BTreeMap<String, String> {
         let message: Value = serde_json::from_str(line).unwrap();
         let name = message["target"]["name"].as_str()?.to_owned();
         let file = message["filenames"][0].as_str()?.to_owned();
-        message["executable"].is_null().then_some((name, file))
+        let features = message["features"].as_array()?.len();
+        message["executable"].as_null()?;
+        Some((features, name, file))
     };
     let messages = String::from_utf8(output.stdout).unwrap();
-    messages.lines().filter_map(library).collect()
+    let mut libraries: Vec<_> = messages.lines().filter_map(library).collect();
+    // The macros' own tests build the runtime a second time, with no features. The fullest wins.
+    libraries.sort();
+    let libraries = libraries.into_iter();
+    libraries.map(|(_, name, file)| (name, file)).collect()
 }

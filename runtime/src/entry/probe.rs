@@ -26,22 +26,20 @@ pub trait StandIn<Function> {
     message = "`setup` must take no arguments, or one for each name in `sweep`, in that order",
     label = "the sweep's values are `{Values}`"
 )]
-pub trait Setup<Values, Taken> {
-    type Output;
-    fn call(self, values: Values) -> Self::Output;
+pub trait Setup<Values, Taken, R> {
+    fn call(self, values: Values) -> R;
 }
 
 pub struct Nothing;
 
 #[diagnostic::do_not_recommend]
-impl<F: FnOnce() -> R, R, Values> Setup<Values, Nothing> for F {
-    type Output = R;
+impl<F: FnOnce() -> R, R, Values> Setup<Values, Nothing, R> for F {
     fn call(self, _: Values) -> R {
         self()
     }
 }
 
-pub fn set_up<S: Setup<V, Taken>, V, Taken>(values: V, setup: S) -> S::Output {
+pub fn set_up<V, Taken, R>(values: V, setup: impl Setup<V, Taken, R>) -> R {
     setup.call(values)
 }
 
@@ -71,8 +69,7 @@ macro_rules! arities {
     (@setup) => {};
     (@setup $($argument:ident $at:tt)+) => {
         #[diagnostic::do_not_recommend]
-        impl<F: FnOnce($($argument),+) -> R, R, $($argument),+> Setup<($($argument,)+), ()> for F {
-            type Output = R;
+        impl<F: FnOnce($($argument),+) -> R, R, $($argument),+> Setup<($($argument,)+), (), R> for F {
             fn call(self, values: ($($argument,)+)) -> R {
                 self($(values.$at),+)
             }

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
+use jouletrace_tests::built_libraries;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -31,19 +32,7 @@ impl Variant {
     }
 }
 
-/// The file of each library that `cargo test --workspace` builds, by crate name.
-static LIBRARIES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
-    let mut cargo = Command::new(env!("CARGO"));
-    // Any narrower selection has other build settings, and would compile the dependencies again.
-    cargo.args(["test", "--workspace", "--no-run"]);
-    let (messages, _) = succeed(cargo.arg("--message-format=json"));
-    let library = |message: Value| {
-        message["executable"].as_null()?;
-        let name = message["target"]["name"].as_str()?.to_owned();
-        Some((name, message["filenames"][0].as_str()?.to_owned()))
-    };
-    json_lines(&messages).filter_map(library).collect()
-});
+static LIBRARIES: LazyLock<BTreeMap<String, String>> = LazyLock::new(built_libraries);
 
 /// A copy of one program, rewritten as a variant.
 pub(crate) struct Program {

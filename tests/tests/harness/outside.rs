@@ -14,7 +14,7 @@ use serde_json::Value;
 /// As the manual writes it.
 pub(crate) const DEPENDENCY: &str = "jouletrace = \"0.1\"";
 
-static LIBRARIES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| built_libraries("harness"));
+static LIBRARIES: LazyLock<BTreeMap<String, String>> = LazyLock::new(built_libraries);
 
 pub(crate) struct Outside {
     pub(crate) folder: PathBuf,

@@ -7,11 +7,12 @@ use std::future::ready;
 
 use jouletrace::measure;
 
+// With `precise` and no argument, these two would be entries that `main!()` may call.
 #[measure]
-fn never_used() {}
+fn never_used(_: u8) {}
 
 #[measure]
-async fn never_awaited() {
+async fn never_awaited(_: u8) {
     ready(()).await;
 }
 
