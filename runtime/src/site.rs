@@ -14,6 +14,10 @@ pub struct Site {
     pub(crate) waits: bool,
     pub(crate) unit: Option<Unit>,
     pub(crate) budget: Option<&'static Limits>,
+    #[cfg_attr(
+        not(feature = "harness"),
+        allow(dead_code, reason = "only the harness reads it")
+    )]
     pub(crate) entry: Option<&'static Entry>,
 }
 
