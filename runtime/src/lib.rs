@@ -1,4 +1,37 @@
-//! Time and GPU energy per function.
+//! Time and GPU energy per function, as a call tree with honest error bars.
+//!
+//! ```no_run
+//! use jouletrace::{Profile, measure};
+//!
+//! #[measure(energy, time, precise(min_ms = 2000))]
+//! fn matmul(n: usize) { /* launches a kernel */ }
+//!
+//! #[measure(energy, sync)]
+//! fn decode() {
+//!     jouletrace::count("token", 32); // the report gives J/token and token/s
+//! }
+//!
+//! let _profile = Profile::start("profile.json"); // dropping it writes the report
+//! matmul(4096);
+//! decode();
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | measure a function or a block | [`measure`], [`scope!`] |
+//! | record, and get a [`Report`] | [`Profile`] |
+//! | follow calls to other threads and tasks | [`Parent`] |
+//! | add your own figures | [`count`], [`record()`], [`sample`] |
+//! | measure one closure or one stretch | [`Precise`], [`Stopwatch`] |
+//! | add your own meter | [`Sensor`] |
+//!
+//! | feature | default | adds |
+//! | --- | --- | --- |
+//! | `nvml` | on | NVIDIA boards, whose driver is loaded at run time |
+//! | `harness` | on | `#[jouletrace::test]`, `jouletrace::main!()` and models |
+//! | `schema` | off | `schemars::JsonSchema` for the report |
+//!
+//! A library should set `default-features = false`: every option of the attribute still compiles.
 
 mod call;
 mod clock;

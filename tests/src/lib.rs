@@ -22,3 +22,10 @@ pub use drivers::install_drivers;
 pub use jouletrace_sim as sim;
 pub use libraries::built_libraries;
 pub use run::Run;
+
+/// The manual's examples compile.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/profile.md")]
+#[doc = include_str!("../../docs/report.md")]
+struct Manual;

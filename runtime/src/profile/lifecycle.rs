@@ -92,10 +92,9 @@ pub(super) fn end(session: &Arc<Session>, ending: Ending) -> Result<(), Error> {
         let session = session.clone();
         move || session.conclude(at, ending)
     });
-    let written = outcome.flatten().map(|written| {
-        session.print(written.is_ok());
-        written
-    });
+    let written = outcome
+        .flatten()
+        .inspect(|written| session.print(written.is_ok()));
     let mut current = CURRENT.write().unwrap_or_else(PoisonError::into_inner);
     current.take_if(|current| Arc::ptr_eq(current, session));
     written.unwrap_or(Ok(()))

@@ -11,6 +11,7 @@ mod energies;
 mod launch;
 mod lifecycle;
 mod meters;
+mod nodes;
 mod session;
 mod slices;
 mod times;

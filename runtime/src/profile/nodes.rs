@@ -1,0 +1,226 @@
+//! The report's call tree.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::assemble::Parts;
+use super::budgets::Judge;
+use super::energies;
+use super::times::{self, Times};
+use crate::record::{Key, Limit, NodeId, NodeSummary, Total};
+use crate::report::{Count, Energy, Fold, LoggedCall, Measurement, Node, Recorded, Timing};
+use crate::sensor::cuda::Problem;
+use crate::unit::Unit;
+
+impl Parts {
+    /// Children come after their parents, so going backwards finishes them first.
+    pub(super) fn tree(&self, judge: &Judge) -> Vec<Node> {
+        let places = &self.accounts.places;
+        let timed = places
+            .iter()
+            .filter(|place| place.device.is_some())
+            .map(|place| (place.node, None));
+        let untimed = self
+            .remarks
+            .untimed
+            .iter()
+            .filter_map(|(&id, &problem)| Some((places.get(id as usize)?.node, Some(problem))));
+        let on_device: FxHashMap<_, _> = timed.chain(untimed).collect();
+
+        let mut children: Vec<Vec<Node>> = vec![Vec::new(); self.summary.nodes.len()];
+        let in_order = |nodes: &mut Vec<Node>| nodes.drain(..).rev().collect();
+        for (id, summary) in self.summary.nodes.iter().enumerate().skip(1).rev() {
+            let mut node = self.node(id as NodeId, summary, on_device.get(&(id as NodeId)));
+            if let Some(limits) = summary.site.budget {
+                node.budget = judge.budgets(limits, &node, summary.durations.count);
+            }
+            node.children = in_order(&mut children[id]);
+            // A path is made a moment before its first call begins, or by repeats that then panicked.
+            if node.calls + node.in_flight > 0 || !node.children.is_empty() {
+                children[summary.parent as usize].push(node);
+            }
+        }
+        in_order(&mut children[0])
+    }
+
+    /// `on_device` is there for a `gpu_time` node, with the problem if it had one.
+    fn node(&self, id: NodeId, node: &NodeSummary, on_device: Option<&Option<Problem>>) -> Node {
+        let stands_for_others = matches!(node.folded, Some(Limit::Nodes | Limit::Depth));
+        let unit = node
+            .site
+            .unit
+            .filter(|_| !stands_for_others)
+            .unwrap_or(self.unit);
+        let time = time(node, unit);
+        let gpu_time = on_device.map(|&problem| self.gpu_time(id, node, unit, problem));
+        let energies = energies::of_node(id, node, &self.accounts);
+        let seconds = gpu_time
+            .as_ref()
+            .and_then(Timing::seconds)
+            .or(time.seconds());
+        let values: Vec<_> = node
+            .values
+            .iter()
+            .map(|(key, total)| value(key, total, seconds, &energies))
+            .collect();
+        let call_log = self.call_log(id, node, &energies);
+
+        let mut measurements = vec![Measurement::Time(time)];
+        measurements.extend(gpu_time.map(Measurement::GpuTime));
+        measurements.extend(energies.into_iter().map(Measurement::Energy));
+        measurements.extend(values);
+        Node {
+            name: if stands_for_others {
+                "(folded)".to_owned()
+            } else {
+                node.site.name()
+            },
+            label: node.label.as_deref().map(str::to_owned),
+            file: node.site.file.to_owned(),
+            line: node.site.line,
+            folded: node.folded.map(|limit| match limit {
+                Limit::Nodes => Fold::Nodes,
+                Limit::Depth => Fold::Depth,
+                Limit::Labels => Fold::Labels,
+            }),
+            calls: node.calls,
+            panics: node.panics,
+            in_flight: node.in_flight,
+            measurements,
+            precise: self.remarks.precise.get(&id).cloned(),
+            budget: Vec::new(),
+            call_log_omitted: node.calls.saturating_sub(call_log.len() as u64),
+            call_log,
+            children: Vec::new(),
+        }
+    }
+
+    fn gpu_time(
+        &self,
+        id: NodeId,
+        node: &NodeSummary,
+        unit: Unit,
+        problem: Option<Problem>,
+    ) -> Timing {
+        let device = &self.accounts.device;
+        let cause = problem.map_or(
+            "their work had not been seen to finish".to_owned(),
+            |problem| problem.to_string(),
+        );
+        let Some(time) = device
+            .nodes
+            .get(&id)
+            .filter(|time| time.durations.count > 0)
+        else {
+            return times::unknown(unit, format!("no call was timed on the device: {cause}"));
+        };
+        let durations = &time.durations;
+        let logged = node
+            .log
+            .iter()
+            .filter_map(|call| device.logged.get(&call.index).copied())
+            .collect();
+        let times = Times {
+            total: durations.mean * durations.count as f64,
+            own: time.self_ns,
+            durations,
+            logged,
+        };
+        let missing = node.durations.count.saturating_sub(durations.count);
+        let reason = (missing > 0).then(|| {
+            format!(
+                "{missing} of {} calls are left out: {cause}",
+                node.durations.count
+            )
+        });
+        Timing {
+            reason,
+            ..times.in_unit(unit)
+        }
+    }
+
+    fn call_log(&self, id: NodeId, node: &NodeSummary, energies: &[Energy]) -> Vec<LoggedCall> {
+        let calls = node
+            .log
+            .iter()
+            .filter(|_| !node.spoiled)
+            .map(|call| LoggedCall {
+                start_ns: call.start.saturating_sub(self.start),
+                duration_ns: call.duration,
+                thread: call.thread.into(),
+                energy_j: BTreeMap::new(),
+            });
+        let mut calls: Vec<_> = calls.collect();
+        let is_claimed = |meter: &str| {
+            energies
+                .iter()
+                .any(|energy| energy.meter.as_deref() == Some(meter))
+        };
+        for meter in self
+            .accounts
+            .meters
+            .iter()
+            .filter(|meter| is_claimed(meter.id()))
+        {
+            for (call, joules) in
+                calls
+                    .iter_mut()
+                    .zip(energies::of_calls(id, node, &self.accounts, meter))
+            {
+                call.energy_j
+                    .extend(joules.map(|joules| (meter.id().to_owned(), joules)));
+            }
+        }
+        calls
+    }
+}
+
+fn time(node: &NodeSummary, unit: Unit) -> Timing {
+    if node.spoiled {
+        return times::unknown(
+            unit,
+            "the scope was held across `.await`; use `#[measure]` on an `async fn`".to_owned(),
+        );
+    }
+    let logged = node.log.iter().map(|call| call.duration).collect();
+    Times {
+        total: node.total_ns,
+        own: node.self_ns,
+        durations: &node.durations,
+        logged,
+    }
+    .in_unit(unit)
+}
+
+fn value(key: &Key, total: &Total, seconds: Option<f64>, energies: &[Energy]) -> Measurement {
+    let sum = total.sum.as_f64();
+    let Some(name) = &key.name else {
+        let per_unit = |energy: &Energy| {
+            Some((
+                energy.meter.clone()?,
+                energy.value.filter(|_| sum > 0.0)? / sum,
+            ))
+        };
+        return Measurement::Count(Count {
+            value: total.sum,
+            unit: key.unit.clone(),
+            per_s: seconds
+                .filter(|&seconds| seconds > 0.0)
+                .map(|seconds| sum / seconds),
+            energy_j_per_unit: energies.iter().filter_map(per_unit).collect(),
+        });
+    };
+    let name = if Measurement::RESERVED.contains(&name.as_str()) {
+        &format!("{name} (recorded)")
+    } else {
+        name
+    };
+    Measurement::Recorded(Recorded {
+        records: Some(total.count),
+        min: Some(total.min),
+        mean: Some(sum / total.count as f64),
+        max: Some(total.max),
+        ..Recorded::new(name, total.sum, &key.unit)
+    })
+}

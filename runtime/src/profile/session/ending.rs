@@ -1,0 +1,93 @@
+//! A profile's last steps: stop, wait for the hardware, write, print.
+
+use std::time::Duration;
+
+use super::{OPEN_AT_START, Session};
+use crate::clock::Nanos;
+use crate::error::Error;
+use crate::platform::{lock, say};
+use crate::sensor;
+
+/// How long an ending waits for a slow driver, for queued kernels, and for a sample past the end.
+const OPEN_AT_END: Duration = Duration::from_secs(2);
+const QUEUE_AT_END: Duration = Duration::from_secs(5);
+const SAMPLE_AT_END: Duration = Duration::from_millis(1200);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Normal,
+    /// The process is exiting, and its drivers may be gone.
+    Exit,
+}
+
+impl Session {
+    /// Stops recording, and gives the time at which that first happened.
+    pub(in crate::profile) fn stop(&self, ending: Ending) -> Nanos {
+        let end = *lock(&self.end).get_or_insert_with(|| self.recording.switch_off());
+        self.ended.notify_all();
+        match ending {
+            Ending::Normal => self.look_for_cuda(),
+            Ending::Exit => {
+                self.timer.stop();
+                sensor::stop_readers();
+            }
+        }
+        end
+    }
+
+    /// Makes and writes the final report. None if another thread has; this waits until it is done.
+    pub(in crate::profile) fn conclude(
+        &self,
+        end: Nanos,
+        ending: Ending,
+    ) -> Option<Result<(), Error>> {
+        let _file = lock(&self.file);
+        if self.report.get().is_some() {
+            return None;
+        }
+        if ending == Ending::Normal {
+            self.wait_for_hardware(end);
+        }
+        let report = self
+            .report
+            .get_or_init(|| self.report_until(Some(end), Some(ending), |_| ()));
+        let written = self
+            .options
+            .destination
+            .as_ref()
+            .map_or(Ok(()), |to| to.write(report));
+        if ending == Ending::Normal {
+            lock(&self.meters).take();
+            self.timer.close();
+        }
+        Some(written)
+    }
+
+    fn wait_for_hardware(&self, end: Nanos) {
+        let Some(meters) = lock(&self.meters).clone() else {
+            return;
+        };
+        self.timer.wait_collected(QUEUE_AT_END);
+        let (end, uses_energy) = {
+            let mut books = lock(&self.books);
+            self.collect(&mut books);
+            (books.end_of_work(end), books.uses_energy())
+        };
+        meters.wait_open(if uses_energy {
+            OPEN_AT_END
+        } else {
+            OPEN_AT_START
+        });
+        meters.wait_past(end, SAMPLE_AT_END);
+    }
+
+    pub(in crate::profile) fn print(&self, is_written: bool) {
+        let destination = self.options.destination.as_ref().filter(|_| is_written);
+        let saved = destination
+            .map(|to| format!("\nreport: {}", to.shown.display()))
+            .unwrap_or_default();
+        if let Some(report) = self.report.get().filter(|_| !self.options.quiet) {
+            say(format_args!("{report}{saved}"));
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One profile's state, and its report at any moment.
+
+mod background;
+mod ending;
+mod remarks;
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::time::Duration;
+
+pub(super) use self::ending::Ending;
+pub(super) use self::remarks::Remarks;
+use super::assemble::Parts;
+use super::books::Books;
+use super::builder::Options;
+use super::launch;
+use crate::clock::{self, Nanos};
+use crate::platform::lock;
+use crate::record::Recording;
+use crate::report::{Process, Report};
+use crate::sensor::cuda::{self, DeviceTimer};
+use crate::sensor::{Selection, Subscription};
+
+/// Enough for a loaded driver to open. For a slower one, the board's own history covers the gap.
+const OPEN_AT_START: Duration = Duration::from_millis(250);
+
+pub(crate) struct Session {
+    pub(crate) timer: DeviceTimer,
+    options: Options,
+    process: Process,
+    start: Nanos,
+    recording: Arc<Recording>,
+    /// Let go at the end, though handles may keep the session.
+    meters: Mutex<Option<Arc<Subscription>>>,
+    books: Mutex<Books>,
+    remarks: Mutex<Remarks>,
+    cuda_seen: AtomicBool,
+    end: Mutex<Option<Nanos>>,
+    ended: Condvar,
+    /// Held while the file is written, so that no checkpoint lands on the final report.
+    file: Mutex<()>,
+    report: OnceLock<Report>,
+}
+
+impl Session {
+    pub(super) fn new(options: Options, selection: Selection) -> Arc<Self> {
+        let meters = Subscription::start(selection);
+        let recording = Recording::new(options.log);
+        if crate::registry::sites().any(|site| site.energy) {
+            meters.wait_open(OPEN_AT_START);
+        }
+        let (process, start) = (launch::process(options.rank), clock::now());
+        Arc::new(Self {
+            timer: DeviceTimer::new(),
+            books: Mutex::new(Books::new(start, options.idle_watts.clone())),
+            remarks: Mutex::new(Remarks {
+                warnings: options.warnings.clone(),
+                ..Remarks::default()
+            }),
+            options,
+            process,
+            start,
+            recording,
+            meters: Mutex::new(Some(Arc::new(meters))),
+            cuda_seen: false.into(),
+            end: Mutex::default(),
+            ended: Condvar::new(),
+            file: Mutex::default(),
+            report: OnceLock::new(),
+        })
+    }
+
+    fn collect(&self, books: &mut Books) {
+        let meters = lock(&self.meters).clone();
+        books.collect(&self.recording, meters.as_deref(), self.timer.drain());
+    }
+
+    fn look_for_cuda(&self) {
+        if !self.cuda_seen.load(Relaxed) && cuda::context_active() {
+            self.cuda_seen.store(true, Relaxed);
+        }
+    }
+
+    pub(super) fn snapshot(&self) -> Report {
+        self.report_so_far(|_| ())
+    }
+
+    fn report_so_far(&self, prepare: fn(&mut Books)) -> Report {
+        if let Some(report) = self.report.get() {
+            return report.clone();
+        }
+        let end = *lock(&self.end);
+        self.report_until(end, None, prepare)
+    }
+
+    fn report_until(
+        &self,
+        end: Option<Nanos>,
+        ending: Option<Ending>,
+        prepare: fn(&mut Books),
+    ) -> Report {
+        let summary = self.recording.summary(end);
+        let now = end.unwrap_or_else(clock::now);
+        let mut books = {
+            let mut books = lock(&self.books);
+            self.collect(&mut books);
+            books.clone()
+        };
+        prepare(&mut books);
+        let remarks = lock(&self.remarks).clone();
+        Parts {
+            process: self.process.clone(),
+            start: self.start,
+            unit: self.options.unit,
+            ending,
+            cuda_seen: self.cuda_seen.load(Relaxed),
+            accounts: books.close(now, &self.recording),
+            summary,
+            remarks,
+        }
+        .assemble()
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("destination", &self.options.destination)
+            .finish_non_exhaustive()
+    }
+}

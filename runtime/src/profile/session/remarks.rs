@@ -1,0 +1,71 @@
+//! What measured calls ask of their profile, and tell it.
+
+use std::fmt::Display;
+
+use rustc_hash::FxHashMap;
+
+use super::Session;
+use crate::platform::{lock, say};
+use crate::record::{NodeId, PlaceId, State};
+use crate::report::{PreciseFigure, Warning};
+use crate::sensor::cuda::Problem;
+use crate::site::Site;
+use crate::unit::Unit;
+
+/// What calls have to say besides their times.
+#[derive(Clone, Default)]
+pub(crate) struct Remarks {
+    pub(crate) precise: FxHashMap<NodeId, PreciseFigure>,
+    /// Why `gpu_time` calls of a place were not timed.
+    pub(crate) untimed: FxHashMap<PlaceId, Problem>,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl Session {
+    pub(crate) fn state(&self) -> State {
+        self.recording.state
+    }
+
+    pub(crate) fn repeats(&self) -> bool {
+        self.options.repeats
+    }
+
+    pub(crate) fn unit_of(&self, site: &Site) -> Unit {
+        site.unit.unwrap_or(self.options.unit)
+    }
+
+    pub(crate) fn notify(&self, notice: impl Display) {
+        if !self.options.quiet {
+            say(notice);
+        }
+    }
+
+    pub(crate) fn add_precise(&self, node: NodeId, figure: PreciseFigure) {
+        lock(&self.remarks).precise.insert(node, figure);
+    }
+
+    pub(crate) fn repeats_failed(&self, site: &Site, cause: &dyn Display) {
+        let warning = Warning::new(
+            "precise_failed",
+            format_args!("{} has no precise figure: {cause}", site.name()),
+        );
+        let warnings = &mut lock(&self.remarks).warnings;
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub(crate) fn warn_of(&self, problem: Problem) {
+        let problems = &mut lock(&self.remarks).problems;
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+
+    pub(crate) fn untimed(&self, place: PlaceId, problem: Problem) {
+        if lock(&self.remarks).untimed.insert(place, problem) != Some(problem) {
+            self.warn_of(problem);
+        }
+    }
+}
