@@ -1,6 +1,6 @@
 //! What the estimator hands to the report.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::clock::Nanos;
 
@@ -13,8 +13,11 @@ pub(crate) struct Attribution {
     pub(crate) idle_w: Option<f64>,
     /// Time that no sample covers. Its energy is an estimate, which the intervals allow for.
     pub(crate) unsampled: Nanos,
-    /// By node. `None` for the root, and where neither the node nor a callee had the meter.
+    /// By node. `None` for the root, where neither the node nor a callee had the meter, and for
+    /// those in `unseen`.
     pub(crate) nodes: Vec<Option<NodeEnergy>>,
+    /// The nodes that ran only during an outage of the meter. No figure or total has their energy.
+    pub(crate) unseen: FxHashSet<usize>,
     /// Joules of each long logged call, callees included, by its id.
     pub(crate) calls: FxHashMap<u32, f64>,
 }

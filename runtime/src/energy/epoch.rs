@@ -68,8 +68,17 @@ impl Epoch<'_> {
         };
         let solution = problem.solve();
         levels.see_epoch(readings, solution.quiet);
-        let (tallies, calls) = self.book(&nodes, &columns, &solution.watts, &solution.residuals);
-        let margins = interval::margins(&tallies, &columns, self.tree, &solution.uncertainty);
+        let (mut tallies, calls) =
+            self.book(&nodes, &columns, &solution.watts, &solution.residuals);
+        let bound = |tallies: &[Tally]| {
+            interval::margins(tallies, &columns, self.tree, &solution.uncertainty)
+        };
+        let mut margins = bound(&tallies);
+        if let Some(idle_w) = levels.idle_w()
+            && raise_to_idle(&mut tallies, &margins, idle_w)
+        {
+            margins = bound(&tallies);
+        }
         Settlement {
             tallies,
             margins: Some(margins),
@@ -101,4 +110,28 @@ impl Epoch<'_> {
         let calls = calls::book(&mut booking, &self.span, self.calls, self.tree);
         (booking.finish(), calls)
     }
+}
+
+/// No call draws less than an idle board. Raises those that the fit put lower but cannot tell from
+/// idle, at the cost of what the others have above it. Returns whether there were any.
+fn raise_to_idle(tallies: &mut [Tally], margins: &[Margins], idle_w: f64) -> bool {
+    let above_idle = |(tally, margins): (&Tally, &Margins)| {
+        let joules = tally.joules - idle_w * tally.board_s;
+        if joules + margins.above_j > 0.0 {
+            joules
+        } else {
+            0.0
+        }
+    };
+    let above_j: Vec<_> = tallies.iter().zip(margins).map(above_idle).collect();
+    let spare_j: f64 = above_j.iter().map(|joules| joules.max(0.0)).sum();
+    let lacking_j: f64 = above_j.iter().map(|joules| (-joules).max(0.0)).sum();
+    let moved_j = spare_j.min(lacking_j);
+    if moved_j <= 0.0 {
+        return false;
+    }
+    for (tally, joules) in tallies.iter_mut().zip(above_j) {
+        tally.joules -= joules * (moved_j / if joules > 0.0 { spare_j } else { lacking_j });
+    }
+    true
 }

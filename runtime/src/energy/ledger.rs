@@ -62,6 +62,11 @@ impl Ledger {
         self.levels.hardware = Levels::new(hardware).hardware;
     }
 
+    /// Says that the meter has failed, so that even a short gap is no mere delay of a sample.
+    pub(crate) fn note_failure(&mut self) {
+        self.totals.has_failed = true;
+    }
+
     /// Samples may begin before or after the start, have gaps, change source or stop.
     /// Impossible ones, and time that an earlier one covered, are left out.
     pub(crate) fn add_samples(&mut self, samples: &[PowerSample]) {

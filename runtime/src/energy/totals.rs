@@ -1,6 +1,6 @@
 //! Adds the epochs up, and names each figure's method.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribution::{Attribution, Doubt, Method, NodeEnergy};
 use super::booking::Tally;
@@ -14,6 +14,10 @@ use crate::clock::{Nanos, SECOND};
 /// A figure is `time_share` beyond this relative half-width, and may be `measured` within this.
 const MAX_FITTED: f64 = 0.25;
 const MAX_MEASURED: f64 = 0.05;
+/// More time than this with no sample is an outage, and not the lag of the slowest sensor.
+const OUTAGE_SECONDS: f64 = 1.5;
+/// Less time than this is rounding.
+const MIN_SECONDS: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Account {
@@ -23,6 +27,9 @@ struct Account {
     unpriced_s: f64,
     /// Callees included.
     margins: Margins,
+    /// What was guessed for an outage and taken back, and the time of it.
+    withheld_j: f64,
+    withheld_s: f64,
 }
 
 impl Account {
@@ -40,14 +47,19 @@ impl Account {
 
     /// Its mean power, if it ever had one.
     fn watts(&self) -> Option<f64> {
-        const MIN_SECONDS: f64 = 1e-6;
         let priced_s = self.tally.board_s - self.unpriced_s;
         (priced_s > MIN_SECONDS).then(|| self.tally.joules / priced_s)
+    }
+
+    /// Whether it had the meter only while there were no samples.
+    fn is_unseen(&self) -> bool {
+        self.tally.unsampled_s > 0.0 && self.tally.board_s - self.tally.unsampled_s < MIN_SECONDS
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Totals {
+    pub(super) has_failed: bool,
     nodes: Vec<Account>,
     repeats: Account,
     /// Each call's node, its joules and its unpriced time.
@@ -106,21 +118,35 @@ impl Totals {
             account.tally.joules += joules;
             guessed_j.push(joules);
         }
+        let had_outage = self.has_failed || all.tally.unsampled_s > OUTAGE_SECONDS;
+        if had_outage {
+            withhold_guesses(&mut accounts, tree);
+        }
         let self_j: Vec<f64> = accounts
             .iter()
             .map(|account| account.tally.joules)
             .collect();
 
         let mut nodes = vec![None; tree.len()];
+        let mut unseen = FxHashSet::default();
         for (node, parent) in tree.upwards() {
             let mut subtree = accounts[node];
             accounts[parent].tally += subtree.tally;
             accounts[parent].unpriced_s += subtree.unpriced_s;
+            accounts[parent].withheld_j += subtree.withheld_j;
+            accounts[parent].withheld_s += subtree.withheld_s;
             guessed_j[parent] += guessed_j[node];
+            if had_outage && subtree.is_unseen() {
+                unseen.insert(node);
+                continue;
+            }
             let most_j = subtree.unpriced_s * levels.ceiling_w();
             subtree.margins.below_j += guessed_j[node];
             subtree.margins.above_j += (most_j - guessed_j[node]).max(0.0);
             subtree.margins.doubts[Doubt::Unsampled as usize] += most_j;
+            // The interval stays where it was, as far as the value lets it.
+            subtree.margins.below_j = (subtree.margins.below_j - subtree.withheld_j).max(0.0);
+            subtree.margins.above_j += subtree.withheld_j;
             nodes[node] =
                 (subtree.tally.board_s > 0.0).then(|| figure(&subtree, self_j[node], levels));
         }
@@ -140,8 +166,31 @@ impl Totals {
             idle_w: levels.idle_w(),
             unsampled: (all.tally.unsampled_s * SECOND as f64) as Nanos,
             nodes,
+            unseen,
             calls: calls.collect(),
         })
+    }
+}
+
+/// Takes back the guesses for an outage that rest on no sample of the node's own, and those for
+/// the outside and the repeats, which have no interval to own up to them.
+fn withhold_guesses(accounts: &mut [Account], tree: Tree<'_>) {
+    for (node, account) in accounts.iter_mut().enumerate() {
+        let has_no_interval = node == 0 || node == tree.repeats();
+        if account.tally.unsampled_s > 0.0 && (has_no_interval || account.is_unseen()) {
+            let Tally {
+                joules,
+                board_s,
+                unsampled_s,
+                ..
+            } = account.tally;
+            account.withheld_j = match account.is_unseen() {
+                true => joules,
+                false => joules * unsampled_s / board_s,
+            };
+            account.withheld_s = unsampled_s;
+            account.tally.joules -= account.withheld_j;
+        }
     }
 }
 
@@ -169,7 +218,7 @@ fn figure(subtree: &Account, self_j: f64, levels: &Levels) -> NodeEnergy {
         high_j: value_j + margins.above_j,
         above_idle_j: levels
             .idle_w()
-            .map(|idle_w| (value_j - idle_w * tally.board_s).max(0.0)),
+            .map(|idle_w| (value_j - idle_w * (tally.board_s - subtree.withheld_s)).max(0.0)),
         method,
         shared: (tally.shared_s / tally.call_s).min(1.0),
         doubt: doubt.filter(|_| method == Method::TimeShare),

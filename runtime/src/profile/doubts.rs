@@ -141,7 +141,7 @@ impl Parts {
             _ if gap > NOTABLE_GAP => Some(Warning::new(
                 "unsampled",
                 format_args!(
-                    "{id} gave no samples for {ms} ms. That energy is estimated, and the intervals allow for it. If the driver was slow to start, turn persistence mode on or start the profile earlier."
+                    "{id} gave no samples for {ms} ms. The intervals allow for that; a function that ran only then may have no figure. If the driver was slow to start, turn persistence mode on or start the profile earlier."
                 ),
             )),
             _ => None,

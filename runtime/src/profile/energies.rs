@@ -2,7 +2,7 @@
 
 use super::books::{Accounts, LONG_CALL};
 use super::meters::MeterAccount;
-use crate::energy::{Method, NodeEnergy};
+use crate::energy::{Attribution, Method, NodeEnergy};
 use crate::record::{LogEntry, NodeId, NodeSummary};
 use crate::report::{Energy, EnergyMethod};
 
@@ -40,6 +40,12 @@ pub(super) fn figure(id: NodeId, meter: &MeterAccount) -> Option<&NodeEnergy> {
 }
 
 fn on_meter(id: NodeId, meter: &MeterAccount) -> Energy {
+    let is_unseen = |energy: &Attribution| energy.unseen.contains(&(id as usize));
+    if meter.energy.as_ref().is_some_and(is_unseen) {
+        let cause = meter.reason().unwrap_or("if its driver was slow to start, turn persistence mode on or start the profile earlier");
+        let reason = format!("its calls ran while the meter gave no samples: {cause}");
+        return missing(Some(meter.id()), reason);
+    }
     let Some(figure) = figure(id, meter) else {
         let reason = "no time on this meter was its own: other functions' timed work filled its calls, or its own has not run yet; give it `sync`";
         return missing(Some(meter.id()), reason.to_owned());

@@ -42,9 +42,10 @@ impl MeterBook {
         }
     }
 
-    /// A meter that was never there needs no slices.
+    /// A meter that was never there, and never will be, needs no slices.
     pub(super) fn is_in_use(&self) -> bool {
-        !matches!(self.record.info.health, Health::Unavailable(_)) || !self.record.series.is_empty()
+        let MeterRecord { info, series } = &self.record;
+        info.is_read || !matches!(info.health, Health::Unavailable(_)) || !series.is_empty()
     }
 
     pub(super) fn update(&mut self, update: MeterUpdate, idle_w: Option<f64>, start: Nanos) {
@@ -61,6 +62,9 @@ impl MeterBook {
             modelled,
         });
         self.ledger.add_samples(&samples);
+        if matches!(info.health, Health::Partial(_)) {
+            self.ledger.note_failure();
+        }
         let series = &mut self.record.series;
         for sample in samples
             .iter()

@@ -96,7 +96,10 @@ impl Feed {
         std::mem::take(&mut self.demand)
     }
 
-    pub(super) fn end_poll(&mut self, batch: Batch) {
+    pub(super) fn end_poll(&mut self, mut batch: Batch) {
+        if let Some(info) = batch.hardware.take() {
+            self.info = info;
+        }
         self.polling = false;
         self.due = batch.due;
         self.info.lag = batch.lag;
@@ -130,7 +133,11 @@ impl Feed {
 
     pub(super) fn take(&mut self, id: SubscriberId, now: Nanos) -> Option<MeterUpdate> {
         let status = self.status(now);
-        Some(self.inboxes.get_mut(&id)?.take(self.info.clone(), &status))
+        let info = MeterInfo {
+            is_read: self.has_reader,
+            ..self.info.clone()
+        };
+        Some(self.inboxes.get_mut(&id)?.take(info, &status))
     }
 
     pub(super) fn status(&self, now: Nanos) -> Status {

@@ -26,6 +26,8 @@ pub(crate) struct MeterInfo {
     /// Of the source in use.
     pub(crate) lag: Lag,
     pub(crate) health: Health,
+    /// It is still being read, so samples may come whatever its health.
+    pub(crate) is_read: bool,
 }
 
 impl MeterInfo {
@@ -41,6 +43,7 @@ impl MeterInfo {
             power_limit_w: None,
             lag: Lag::default(),
             health: Health::Opening,
+            is_read: false,
         }
     }
 }

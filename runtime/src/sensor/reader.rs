@@ -1,6 +1,6 @@
 //! What the hub asks of a meter.
 
-use super::{Lag, Notice, PowerSample, Telemetry};
+use super::{Lag, MeterInfo, Notice, PowerSample, Telemetry};
 use crate::clock::Nanos;
 
 /// Reads one meter, on a thread of its own. It may block or panic.
@@ -28,6 +28,8 @@ pub(super) struct Batch {
     /// Repeated for as long as they apply; each subscriber is told once.
     pub(super) notices: Vec<Notice>,
     pub(super) lag: Lag,
+    /// The hardware behind the meter from now on, if that has changed.
+    pub(super) hardware: Option<MeterInfo>,
     /// When to poll next.
     pub(super) due: Nanos,
 }

@@ -6,8 +6,8 @@ use jouletrace::report::MeterStatus;
 use jouletrace_tests::Child;
 use jouletrace_tests::sim::{Board, Fault, Machine, gpu};
 
-use crate::outcome::{Outcome, Reading};
-use crate::workload::{mix, ms};
+use crate::outcome::{Outcome, Reading, assert_near, node};
+use crate::workload::{mix, ms, sleep_ms};
 
 const THERMAL_SLOWDOWN: u64 = 0x20;
 
@@ -64,6 +64,8 @@ static OUTCOME: LazyLock<Outcome> = LazyLock::new(|| {
                 fault.map(|fault| gpu(board).inject(fault));
             }
             mix(truth, 300..700, 3.5);
+            jouletrace::scope!("late", energy);
+            sleep_ms(20);
         },
     )
 });
@@ -95,6 +97,31 @@ fn a_lost_gpu_keeps_what_was_measured() {
         "{:?}",
         lost.meter
     );
+}
+
+#[test]
+fn a_function_that_ran_only_after_the_gpu_was_lost_has_a_reason_and_no_figure() {
+    let lost = board("lost");
+    let late = lost.energy("late");
+    assert_eq!(late.value, None);
+    assert!(late.reason.as_ref().unwrap().contains("lost"), "{late:?}");
+}
+
+#[test]
+fn calls_made_before_a_board_was_first_ready_get_their_energy_from_its_ring() {
+    let run = Child::on(Board::h100()).run(|| {
+        gpu(0).inject(Fault::NotReady(2.0));
+        let profile = jouletrace::Profile::start("profile.json");
+        let stretch = {
+            jouletrace::scope!("work", energy);
+            gpu(0).run(300.0, ms(2500))
+        };
+        let report = profile.finish().unwrap();
+        let energy = node(&report, "work").energy("gpu0").unwrap();
+        (energy.value.unwrap(), gpu(0).energy(stretch))
+    });
+    let (value, truth) = run.value();
+    assert_near(value, truth, 0.05, "work");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use jouletrace::measure;
 use jouletrace::report::{MeterStatus, Report};
-use jouletrace_tests::Child;
 use jouletrace_tests::sim::{Board, Machine, gpu, uuid_text};
+use jouletrace_tests::{Child, Cuda};
 
 use crate::outcome::{Outcome, Truth, assert_near, node};
 use crate::workload::{hot, ms, sleep_ms};
@@ -143,4 +143,25 @@ fn a_call_pinned_to_a_board_is_charged_on_that_board_only() {
     }
     let third = node(&outcome.report, "pinned").energy("gpu2");
     assert_eq!(third.and_then(|energy| energy.value), None);
+}
+
+#[test]
+fn meters_follow_cudas_order_of_like_boards_once_the_program_initialises_it() {
+    let first_in_cuda = Board {
+        multiprocessors: Board::a100().multiprocessors + 1,
+        ..Board::a100()
+    };
+    let child = Child::on(Machine::new([Board::a100(), first_in_cuda]));
+    let outcome = Outcome::of(child, |truth| {
+        sleep_ms(300);
+        let _cuda = Cuda::open(0).unwrap();
+        sleep_ms(100);
+        jouletrace::scope!("work", energy);
+        truth.note("work", gpu(1).run(300.0, ms(800)));
+    });
+    for (ordinal, board) in [(0, 1), (1, 0)] {
+        let reading = outcome.gpu_on_board(ordinal, board);
+        assert_eq!(reading.meter.key, uuid_text(board, None));
+        reading.assert_within("work", 0.05);
+    }
 }

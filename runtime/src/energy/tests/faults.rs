@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::rig::board::Board;
+use super::rig::board::{Board, IDLE_W};
 use super::rig::cases::shuffle;
 use super::rig::program::Program;
 use super::rig::sensor::Sensor;
@@ -75,9 +75,53 @@ fn a_meter_that_stops_keeps_what_it_measured_and_bounds_the_rest() {
     assert_eq!(figure(&attribution, 1).method, Method::Measured);
     assert_near(figure(&attribution, 2).value_j, run.true_j(2), 0.02);
     assert_near(attribution.calls[&1], run.true_j(2), 0.02);
-    assert!((2..=3).all(|node| figure(&attribution, node).doubt == Some(Doubt::Unsampled)));
+    assert_eq!(figure(&attribution, 2).doubt, Some(Doubt::Unsampled));
+    assert!(attribution.nodes[3].is_none() && attribution.unseen.contains(&3));
     assert_near(attribution.unsampled as f64, 60e9, 0.01);
-    run.assert_intervals_hold(&attribution);
+    for node in [1, 2] {
+        let figure = figure(&attribution, node);
+        assert!((figure.low_j..=figure.high_j).contains(&run.true_j(node)));
+    }
+}
+
+#[test]
+fn no_energy_is_made_up_for_what_ran_only_after_a_meter_stopped() {
+    for seconds in [5.0, 60.0] {
+        let mut program = Program::new(3);
+        program.parents = vec![0, 0, 1, 1];
+        program.call(2, 2000.0, 300.0);
+        program.pause(500.0);
+        program.call(3, seconds * 1e3, 120.0);
+        program.pause(seconds * 1e3);
+        let mut run = Run::new(program, Sensor::RING);
+        run.samples.retain(|sample| sample.end < START + 2400 * MS);
+        let attribution = run.attribute();
+        assert_near(attribution.total_j, 600.0 + 24.0, 0.01);
+        assert!(attribution.nodes[3].is_none() && attribution.unseen.contains(&3));
+        let caller = figure(&attribution, 1);
+        assert_near(caller.value_j, 600.0, 0.01);
+        assert!(caller.high_j > run.true_j(1) && caller.doubt == Some(Doubt::Unsampled));
+    }
+}
+
+#[test]
+fn a_short_call_that_ends_a_steady_run_gets_no_less_than_idle() {
+    for seed in 0..40 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut program = Program::new(1);
+        program.claim(Claimant::Repeats, 600.0 + 20.0 * rng.f64(), 195.0);
+        // The host wakes late from the last repeat, with the board idle.
+        program.claim(Claimant::Repeats, 15.0 * rng.f64(), IDLE_W);
+        program.call(1, 1.0 + 18.0 * rng.f64(), 70.0);
+        let run = Run::new(program, Sensor::RING);
+        let attribution = run.attribute();
+        let (value_j, true_j) = (figure(&attribution, 1).value_j, run.true_j(1));
+        let idle_j = true_j * attribution.idle_w.unwrap() / 70.0;
+        assert!(
+            value_j > 0.99 * idle_j,
+            "seed {seed}: {value_j} J of {true_j}"
+        );
+    }
 }
 
 #[test]

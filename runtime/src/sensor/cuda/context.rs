@@ -112,11 +112,13 @@ pub(crate) fn context_active() -> bool {
     expect(dead_code, reason = "it matches boards to NVML's")
 )]
 pub(crate) fn visible_uuids() -> Option<Vec<[u8; 16]>> {
-    let driver = library::load()?;
-    let count = driver
-        .device_count()
-        .or_else(|_| driver.init(0).and_then(|()| driver.device_count()));
-    (0..count.ok()?)
+    known_uuids().or_else(|| library::load()?.init(0).ok().and_then(|()| known_uuids()))
+}
+
+/// The same, if the program has initialised CUDA itself.
+pub(crate) fn known_uuids() -> Option<Vec<[u8; 16]>> {
+    let driver = library::if_loaded()?;
+    (0..driver.device_count().ok()?)
         .map(|device| driver.uuid(device).ok())
         .collect()
 }

@@ -88,8 +88,8 @@ macro_rules! calls {
 calls! {
     pub(super) fn init(flags: c_uint) = "cuInit";
     fn get_count(count: &mut c_int) = "cuDeviceGetCount";
-    // Not `_v2`, which names a MIG instance where NVML meters the whole board.
-    fn get_uuid(uuid: &mut [u8; 16], device: Device) = "cuDeviceGetUuid";
+    // `_v2` comes second, as it names a MIG instance where NVML meters the whole board.
+    fn get_uuid(uuid: &mut [u8; 16], device: Device) = "cuDeviceGetUuid_v2" | "cuDeviceGetUuid";
     fn get_primary_state(device: Device, flags: &mut c_uint, active: &mut c_int) = "cuDevicePrimaryCtxGetState";
     fn retain(context: &mut Context, device: Device) = "cuDevicePrimaryCtxRetain";
     pub(super) fn release_primary(device: Device) = "cuDevicePrimaryCtxRelease" | "cuDevicePrimaryCtxRelease_v2";

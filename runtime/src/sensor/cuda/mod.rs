@@ -17,7 +17,7 @@ mod wait;
 
 pub(crate) use context::context_active;
 #[cfg(feature = "nvml")]
-pub(crate) use context::visible_uuids;
+pub(crate) use context::{known_uuids, visible_uuids};
 pub(crate) use problem::Problem;
 pub(crate) use queue::{DeviceSpan, Drained};
 pub(crate) use started::Started;

@@ -7,7 +7,7 @@ pub(super) trait Board: Send + 'static {
     fn now(&self) -> Nanos;
     /// The wall clock less [`Board::now`].
     fn wall_offset(&self) -> i64;
-    /// The whole sample ring, oldest first.
+    /// The whole sample ring, in the driver's order.
     fn ring(&mut self) -> Result<Vec<RingEntry>, Fault>;
     fn counter_mj(&mut self) -> Result<u64, Fault>;
     /// `nvmlDeviceGetPowerUsage`.

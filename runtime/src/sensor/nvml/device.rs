@@ -1,5 +1,6 @@
 //! A board as the driver shows it.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use nvml_wrapper::Device;
@@ -41,13 +42,13 @@ const PATIENCE: u8 = 3;
 const CRASHING_DRIVER: &str = "535.54";
 
 pub(super) struct DriverBoard {
-    device: Device<'static>,
+    device: Arc<Device<'static>>,
     may_list_processes: bool,
     refusals: [u8; GAUGES.len()],
 }
 
 impl DriverBoard {
-    pub(super) fn new(device: Device<'static>, driver: Option<&str>) -> Self {
+    pub(super) fn new(device: Arc<Device<'static>>, driver: Option<&str>) -> Self {
         Self {
             device,
             may_list_processes: driver.is_some_and(|driver| !driver.starts_with(CRASHING_DRIVER)),

@@ -1,4 +1,4 @@
-//! NVIDIA boards. Only this file and `device` call the driver; the rest is logic.
+//! NVIDIA boards. Only this file, `seat` and `device` call a driver; the rest is logic.
 
 mod arbiter;
 mod beat;
@@ -9,11 +9,14 @@ mod device;
 mod polled;
 mod reader;
 mod ring;
+mod seat;
 mod sources;
 mod tap;
 #[cfg(all(test, unix))]
 mod tests;
 mod visible;
+
+use std::sync::Arc;
 
 use nvml_wrapper::enum_wrappers::device::Brand;
 use nvml_wrapper::enums::device::DeviceArchitecture;
@@ -23,6 +26,7 @@ use nvml_wrapper::{Device, Nvml};
 use self::board::{CounterReads, Traits};
 use self::device::DriverBoard;
 use self::reader::BoardReader;
+use self::seat::Seat;
 use self::visible::Identity;
 use super::exit::{call_driver, leave_drivers_at_exit};
 use super::hub::Opened;
@@ -43,7 +47,7 @@ pub(super) fn find_boards() -> Result<Vec<(MeterInfo, Opened)>, String> {
     let (devices, errors): (Vec<_>, Vec<_>) = (0..count)
         .map(|index| call_driver(|| nvml.device_by_index(index)))
         .partition(Result::is_ok);
-    let devices: Vec<_> = devices.into_iter().flatten().collect();
+    let devices: Vec<_> = devices.into_iter().flatten().map(Arc::new).collect();
     if devices.is_empty() {
         let cause = match errors.into_iter().find_map(Result::err) {
             Some(error) => format!("no GPU can be opened ({error})"),
@@ -59,21 +63,41 @@ pub(super) fn find_boards() -> Result<Vec<(MeterInfo, Opened)>, String> {
         .map(|d| call_driver(|| identify(d)))
         .collect();
     let order = cuda_order(nvml, &identities)?;
-    let mut devices: Vec<_> = devices.into_iter().map(Some).collect();
-    let boards = order
-        .into_iter()
-        .filter_map(|i| Some((devices[i].take()?, &identities[i])));
-    let boards = boards.enumerate().map(|(ordinal, (device, identity))| {
+    let boards = Arc::new(Boards {
+        devices,
+        identities,
+        driver,
+        guessed: order,
+    });
+    let meters = (0..boards.guessed.len()).map(|ordinal| {
+        let (info, seat) = Seat::new(Arc::clone(&boards), ordinal);
+        (info, Ok(Box::new(seat) as _))
+    });
+    Ok(meters.collect())
+}
+
+/// Every board that this process may open, in NVML's order.
+struct Boards {
+    devices: Vec<Arc<Device<'static>>>,
+    identities: Vec<Identity>,
+    driver: Option<String>,
+    /// Which of them CUDA was taken to show, before the program initialised it.
+    guessed: Vec<usize>,
+}
+
+impl Boards {
+    /// Opens board `index` as the meter of a CUDA ordinal.
+    fn open(&self, index: usize, ordinal: usize) -> (MeterInfo, BoardReader<DriverBoard>) {
+        let (device, identity) = (&self.devices[index], &self.identities[index]);
         let mut info = MeterInfo::new(&format!("gpu{ordinal}"), MeterKind::Nvml);
         info.key = identity.uuid.clone().unwrap_or(info.key);
         info.name.clone_from(&identity.name);
-        info.driver.clone_from(&driver);
-        info.power_limit_w = call_driver(|| power_limit_w(&device));
-        let traits = call_driver(|| traits(&device, identity, info.power_limit_w));
-        let board = DriverBoard::new(device, driver.as_deref());
-        (info, Ok(Box::new(BoardReader::new(board, traits)) as _))
-    });
-    Ok(boards.collect())
+        info.driver.clone_from(&self.driver);
+        info.power_limit_w = call_driver(|| power_limit_w(device));
+        let traits = call_driver(|| traits(device, identity, info.power_limit_w));
+        let board = DriverBoard::new(Arc::clone(device), self.driver.as_deref());
+        (info, BoardReader::new(board, traits))
+    }
 }
 
 fn cuda_order(nvml: &Nvml, boards: &[Identity]) -> Result<Vec<usize>, String> {
@@ -81,9 +105,10 @@ fn cuda_order(nvml: &Nvml, boards: &[Identity]) -> Result<Vec<usize>, String> {
     let list = variable("CUDA_VISIBLE_DEVICES");
     let by_pci = variable("CUDA_DEVICE_ORDER").is_some_and(|order| order == "PCI_BUS_ID");
     // Asking initialises CUDA, which a program that forks later would notice.
-    let ask = visible::order_is_in_doubt(boards, by_pci, list.as_deref())
-        || (boards.len() > 1 && call_driver(cuda::context_active));
-    let told = ask.then(|| call_driver(cuda::visible_uuids)).flatten();
+    let told = match visible::order_is_in_doubt(boards, by_pci, list.as_deref()) {
+        true => call_driver(cuda::visible_uuids),
+        false => call_driver(cuda::known_uuids),
+    };
     let told = told.and_then(|uuids| visible::by_uuids(boards, &uuids));
     let mig_parent =
         |id: &str| call_driver(|| nvml.device_by_uuid(id)?.mig_parent_device()?.uuid()).ok();

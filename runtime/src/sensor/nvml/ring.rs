@@ -32,6 +32,7 @@ impl Ring {
 
     /// The samples that are new in `entries`, which were read just before `now`.
     pub(super) fn add(&mut self, entries: &[RingEntry], now: Nanos, wall: i64) -> Vec<PowerSample> {
+        let entries = &oldest_first(entries);
         let Some(&newest) = entries.last() else {
             return Vec::new();
         };
@@ -113,6 +114,26 @@ impl Ring {
             source: Source::Ring,
         })
     }
+}
+
+/// NVML promises no order, so the ring may come newest first, or as it lies in its buffer.
+/// Sorting by stamp would shuffle the entries around a step back of the wall clock.
+fn oldest_first(entries: &[RingEntry]) -> Vec<RingEntry> {
+    let descents = |entries: &[RingEntry]| {
+        let descends = |&index: &usize| entries[index].stamp_us < entries[index - 1].stamp_us;
+        Vec::from_iter((1..entries.len()).filter(descends))
+    };
+    let mut entries = entries.to_vec();
+    if 2 * descents(&entries).len() >= entries.len() {
+        entries.reverse();
+    }
+    if let [oldest] = descents(&entries)[..] {
+        let across_the_end = stamp(&entries[0]) - stamp(&entries[entries.len() - 1]);
+        if (1..BREAK * median_period(&entries)).contains(&across_the_end) {
+            entries.rotate_left(oldest);
+        }
+    }
+    entries
 }
 
 /// In nanoseconds, and small enough that no sum with it overflows, whatever the driver wrote.

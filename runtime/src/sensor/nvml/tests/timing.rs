@@ -5,6 +5,7 @@ use jouletrace_sim::{Board, Counter, Event, Fault};
 use super::virtual_board::{Bench, seconds};
 use crate::clock::MS;
 use crate::sensor::PowerSample;
+use crate::sensor::nvml::board::RingEntry;
 
 /// Nothing is known of the time until the first read returns, in seconds.
 const FIRST_READ: f64 = 0.004;
@@ -151,4 +152,21 @@ fn the_rings_history_covers_a_late_start_and_a_pause() {
     bench.board().now += 2000 * MS;
     bench.run(200.0, 0.5);
     assert_eq!(bench.unseen(), 0.0);
+}
+
+#[test]
+fn a_ring_gives_the_same_samples_newest_first_or_in_buffer_order() {
+    let samples = |arrange: fn(&mut [RingEntry])| {
+        let mut bench = Bench::new(Board::a100(), 1);
+        bench.board().arrange = arrange;
+        bench.run_varied(5.0);
+        assert!(bench.error().abs() < 0.01 && bench.unseen() < 0.01);
+        Vec::from_iter(bench.samples.iter().map(|s| (s.start, s.end, s.watts)))
+    };
+    let in_order = samples(|_| ());
+    assert_eq!(samples(|ring| ring.reverse()), in_order);
+    assert_eq!(
+        samples(|ring| ring.rotate_right(ring[0].stamp_us as usize % ring.len())),
+        in_order
+    );
 }

@@ -19,6 +19,8 @@ pub(super) struct VirtualBoard {
     pub(super) now: Nanos,
     /// Whether our own wall clock steps along with the ring's.
     pub(super) shares_wall_clock: bool,
+    /// Puts the ring, which is oldest first, in the order in which the driver gives it.
+    pub(super) arrange: fn(&mut [RingEntry]),
     pub(super) ring_reads: usize,
     pub(super) instant_reads: usize,
     pub(super) throttle: u64,
@@ -59,7 +61,9 @@ impl Board for VirtualBoard {
             stamp_us: ((WALL_AT_ZERO + sample.stamp) * 1e6) as u64,
             milliwatts: milli(sample.watts),
         };
-        Ok(samples.iter().map(entry).collect())
+        let mut entries: Vec<_> = samples.iter().map(entry).collect();
+        (self.arrange)(&mut entries);
+        Ok(entries)
     }
 
     fn counter_mj(&mut self) -> Result<u64, Fault> {
@@ -121,6 +125,7 @@ impl Bench {
             state: BoardState::new(board, seed),
             now: SECOND,
             shares_wall_clock: true,
+            arrange: |_| (),
             ring_reads: 0,
             instant_reads: 0,
             throttle: 0,
