@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::thread::{Builder, JoinHandle};
 
 thread_local! {
@@ -49,5 +49,5 @@ pub(crate) fn spawn<T: Send + 'static>(
 
 /// Writes a line to stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
 pub(crate) fn say(message: impl Display) {
-    let _ = io::stderr().write_all(format!("jouletrace: {message}\n").as_bytes());
+    let _ = super::system::write_stderr(&format!("jouletrace: {message}\n"));
 }

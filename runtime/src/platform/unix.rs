@@ -1,8 +1,11 @@
 //! Linux, macOS and the other Unix systems.
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
+use std::fs::File;
+use std::io::{self, Write};
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
+use std::os::fd::FromRawFd;
 use std::ptr;
 
 pub(crate) fn at_exit(hook: extern "C" fn()) {
@@ -28,6 +31,13 @@ pub(super) fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
     // SAFETY: `before` was filled above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
     result
+}
+
+/// Goes around std's lock, which a logging thread of the program may hold for good.
+pub(super) fn write_stderr(text: &str) -> io::Result<()> {
+    // SAFETY: like `io::Stderr`, this only writes to the descriptor and never closes it.
+    let mut stderr = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) });
+    stderr.write_all(text.as_bytes())
 }
 
 /// The addresses of this thread's stack.
@@ -68,7 +78,7 @@ pub(crate) fn stack_bounds() -> Option<Range<usize>> {
 pub(crate) fn cpu_model() -> Option<String> {
     use std::io::{BufRead, BufReader};
 
-    let info = BufReader::new(std::fs::File::open("/proc/cpuinfo").ok()?);
+    let info = BufReader::new(File::open("/proc/cpuinfo").ok()?);
     let line = info
         .lines()
         .map_while(Result::ok)

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::io::{self, Write};
 use std::ops::Range;
 
 // SAFETY: the signature is the C runtime's, and a hook of this program lives until exit.
@@ -26,6 +27,11 @@ pub(crate) fn at_fork(_hook: extern "C" fn()) {}
 /// Windows has no signal masks.
 pub(super) fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
     work()
+}
+
+/// A console takes UTF-16, which only std's own handle converts to.
+pub(super) fn write_stderr(text: &str) -> io::Result<()> {
+    io::stderr().write_all(text.as_bytes())
 }
 
 /// The addresses of this thread's stack.

@@ -55,6 +55,19 @@ fn exit_with_stderr_locked_does_not_hang() {
 }
 
 #[test]
+fn a_thread_that_keeps_stderr_locked_does_not_hold_up_the_tree() {
+    let (run, _) = ended_by(|| {
+        let (locked, wait) = mpsc::channel();
+        thread::spawn(move || {
+            let _stderr = std::io::stderr().lock();
+            locked.send(()).map(|()| sleep(600_000))
+        });
+        wait.recv().unwrap();
+    });
+    assert!(run.assert_success().stderr.contains("recording::leaf"));
+}
+
+#[test]
 fn a_panic_gives_a_report() {
     let (run, report) = ended_by(|| panic!("on purpose"));
     assert_eq!(
