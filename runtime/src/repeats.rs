@@ -6,22 +6,23 @@ use crate::call::{Call, Wait};
 use crate::clock::{self, Nanos};
 use crate::parent::{Adopted, Parent, Wrapped};
 use crate::platform::{hidden, is_forked};
-use crate::precise::{Precise, Series};
+use crate::precise::{self, Precise, Series};
 use crate::profile::{self, Session};
-use crate::record::{self, NodeId, Pause, with_recorder};
+use crate::record::{self, FirstCall, Pause, with_recorder};
 use crate::sensor::cuda::Problem;
 use crate::site::Site;
 
 /// Inert unless the call is its path's first. Dropping it early leaves no figure.
 pub(crate) struct Repeats {
     active: Option<Box<Active>>,
+    /// Outlasts `active`, to the end of the last run.
+    first: Option<FirstCall>,
     muted: Parent,
 }
 
 struct Active {
     session: Arc<Session>,
     site: &'static Site,
-    node: NodeId,
     wait: Wait,
     gpu: Option<u8>,
     series: Series,
@@ -41,17 +42,22 @@ impl Call {
     pub(crate) fn repeats(&mut self, precise: Precise) -> Repeats {
         self.start_repeats(&precise).unwrap_or(Repeats {
             active: None,
+            first: None,
             muted: Parent(None),
         })
     }
 
     fn start_repeats(&mut self, precise: &Precise) -> Option<Repeats> {
-        let (site, gpu) = (self.site?, self.gpu);
-        let (node, variant) = with_recorder(|recorder| {
+        let (site, gpu) = (self.site.filter(|_| !precise::is_running())?, self.gpu);
+        let (first, variant) = with_recorder(|recorder| {
             let variant = self.variant(recorder.state(), None);
             Some((recorder.claim_first_call(site, variant)?, variant))
         })?;
-        let session = profile::current().filter(|session| session.repeats())?;
+        let session = profile::current().filter(|session| hidden(|| session.repeats()))?;
+        if let Some(caller) = with_recorder(|recorder| recorder.repeated_caller(first.node)) {
+            hidden(|| session.repeats_nested(site, caller));
+            return None;
+        }
         let wait = self.wait.unwrap_or(Wait::Cuda);
         // Work queued earlier is not the repeats'. And repeats during a capture would join the user's graph.
         if wait.wait(&session, gpu) == Some(Problem::Capturing) {
@@ -61,30 +67,30 @@ impl Call {
         let pause = with_recorder(|recorder| recorder.pause(gpu))?;
         let (muted, _pause) = (Parent(Some(pause.muted())), Unpause(Some(pause)));
         self.wait = Some(wait);
-        hidden(|| {
+        first.begin_extra_runs();
+        let series = hidden(|| {
             let [least, most] = precise.limits_ms().map(|ms| ms as f64 / 1e3);
             let name = site.name();
             session.notify(format_args!(
                 "repeating {name} for {least} to {most} s (JOULETRACE_PRECISE=0 skips this)"
             ));
-            let series = Series::start(precise, gpu.map(u32::from));
-            let series = series
+            Series::start(precise, gpu.map(u32::from))
                 .inspect_err(|error| session.repeats_failed(site, error))
-                .ok()?;
-            let active = Active {
-                session,
-                site,
-                node,
-                wait,
-                gpu,
-                series,
-                run_start: 0,
-                _pause,
-            };
-            Some(Repeats {
-                active: Some(Box::new(active)),
-                muted,
-            })
+                .ok()
+        })?;
+        let active = Active {
+            session,
+            site,
+            wait,
+            gpu,
+            series,
+            run_start: 0,
+            _pause,
+        };
+        Some(Repeats {
+            active: Some(hidden(|| Box::new(active))),
+            first: Some(first),
+            muted,
         })
     }
 }
@@ -99,16 +105,17 @@ impl Repeats {
         if is_on && !hidden(|| active.series.is_done()) {
             return true;
         }
-        if let Some(active) = self.active.take().filter(|_| is_on) {
+        if let (Some(active), Some(first)) = (self.active.take().filter(|_| is_on), &self.first) {
             let Active {
                 session,
                 site,
-                node,
                 series,
                 _pause,
                 ..
             } = *active;
-            hidden(|| session.add_precise(node, series.finish().to_report(session.unit_of(site))));
+            let unit = session.unit_of(site);
+            hidden(|| session.add_precise(first.node, series.finish().to_report(unit)));
+            first.end_extra_runs();
         }
         false
     }
@@ -117,6 +124,7 @@ impl Repeats {
     pub(crate) fn abandon(&mut self) {
         if self.active().is_some() {
             self.active = None;
+            self.first.iter().for_each(FirstCall::end_extra_runs);
         }
     }
 
@@ -151,7 +159,7 @@ impl Repeats {
             Some(problem) => active.session.repeats_failed(active.site, &problem),
         });
         if problem.is_some() {
-            self.active = None;
+            self.abandon();
         }
     }
 }

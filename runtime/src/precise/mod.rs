@@ -8,6 +8,7 @@ mod series;
 mod settle;
 mod stats;
 
+use std::cell::Cell;
 use std::convert::Infallible;
 use std::fmt;
 use std::hint::black_box;
@@ -21,6 +22,24 @@ pub use self::stats::{DurationStats, Method};
 use crate::Error;
 use crate::clock::{Clock, MS};
 use crate::sensor::{MeterKind, cuda};
+
+thread_local! {
+    static RUNNING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is inside [`Precise::run`], where a function's own repeats would pass for one run.
+pub(crate) fn is_running() -> bool {
+    RUNNING.get()
+}
+
+/// Puts [`RUNNING`] back as it was.
+struct Running(bool);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        RUNNING.set(self.0);
+    }
+}
 
 /// Runs a closure again and again until the power is steady, with or without a profile.
 ///
@@ -151,6 +170,7 @@ impl Precise {
         let mut series = Series::start(self, None)?;
         let gpu = self.meter.as_deref().and_then(MeterKind::gpu_ordinal);
         let clock = Clock::get();
+        let _running = Running(RUNNING.replace(true));
         wait_for_gpu(gpu)?;
         while !series.is_done() {
             let start = clock.now();

@@ -41,7 +41,8 @@ pub struct ProfileBuilder {
 pub(super) struct Options {
     pub(super) destination: Option<Destination>,
     pub(super) unit: Unit,
-    pub(super) repeats: bool,
+    /// None if the user has not said.
+    pub(super) repeats: Option<bool>,
     pub(super) quiet: bool,
     pub(super) log: LogLimits,
     pub(super) idle_watts: BTreeMap<String, f64>,
@@ -50,7 +51,8 @@ pub(super) struct Options {
 }
 
 impl ProfileBuilder {
-    /// Where to write the report; `{pid}`, `{host}` and `{rank}` expand. Without it, no file is written.
+    /// Where to write the report; `{pid}`, `{host}` and `{rank}` expand. Without it, no file is
+    /// written, whatever `JOULETRACE_OUT` says.
     pub fn path(mut self, path: impl AsRef<Path>) -> Self {
         self.path = Some(path.as_ref().to_owned());
         self
@@ -186,12 +188,11 @@ impl ProfileBuilder {
         let warnings = ignored
             .map(|error| Warning::new("bad_setting", format_args!("{error}, so it is ignored.")))
             .collect();
-        let repeats = precise.unwrap_or(rank.is_none());
         Ok((
             Options {
                 destination,
                 unit,
-                repeats,
+                repeats: precise,
                 quiet,
                 log,
                 idle_watts,

@@ -1,12 +1,18 @@
 //! The device's side of `gpu_time` calls, gathered from their spans.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::claims::outwards;
 use super::slices::Slices;
 use crate::clock::{Nanos, SLICE};
-use crate::record::{Durations, NO_LOG, NodeId, Place, PlaceId, Step};
+use crate::record::{Durations, NO_LOG, NodeId, Paused, Place, PlaceId, Step};
 use crate::sensor::cuda::DeviceSpan;
+
+/// A span holds its callee's repeats whole, but for the error between the two clocks. One that
+/// holds less of them is another thread's call on the same path.
+const ENCLOSED: f64 = 0.9;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct DeviceTimes {
@@ -14,6 +20,7 @@ pub(super) struct DeviceTimes {
     /// The device time of logged calls, by log index.
     pub(super) logged: FxHashMap<u32, Nanos>,
     pub(super) last_end: Nanos,
+    pub(super) pauses: Vec<Paused>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,14 +39,19 @@ impl DeviceTimes {
         if place.recursive {
             return;
         }
+        let pieces = self.without_repeats(span, places);
+        let before = |until: Nanos| -> Nanos {
+            let lengths = pieces
+                .iter()
+                .map(|piece| piece.end.min(until).saturating_sub(piece.start));
+            lengths.sum()
+        };
         let (duration, time) = (
-            span.end.saturating_sub(span.start),
+            before(Nanos::MAX),
             self.nodes.entry(place.node).or_default(),
         );
         time.durations.add(duration);
-        let late = (slices.next() * SLICE)
-            .saturating_sub(span.start)
-            .min(duration) as f64;
+        let late = before(slices.next() * SLICE) as f64;
         let covered = late.min(time.uncovered_ns);
         time.self_ns += late - covered;
         time.uncovered_ns -= covered;
@@ -54,11 +66,34 @@ impl DeviceTimes {
             .into_iter()
             .chain(caller.map(|(caller, _)| (caller, -1)))
         {
-            slices.add(&[
-                Step::at(span.start, id, level),
-                Step::at(span.start + duration, id, -level),
-            ]);
+            for piece in &pieces {
+                slices.add(&[
+                    Step::at(piece.start, id, level),
+                    Step::at(piece.end, id, -level),
+                ]);
+            }
         }
+    }
+
+    /// What is left of a span without the extra runs of `precise` callees. Those wait for the GPU
+    /// at both ends, so their times on the host hold on the device too.
+    fn without_repeats(&self, span: &DeviceSpan, places: &[Place]) -> Vec<Range<Nanos>> {
+        let (mut rest, mut pieces) = (span.start..span.end.max(span.start), Vec::new());
+        let recent = self.pauses.iter().rev();
+        for Paused { place, during } in recent.take_while(|pause| pause.during.end > span.start) {
+            let inside = during
+                .end
+                .min(span.end)
+                .saturating_sub(during.start.max(span.start));
+            let is_callee = inside as f64 >= ENCLOSED * (during.end - during.start) as f64
+                && outwards(places, *place).any(|(id, _)| id == span.tag[0]);
+            if is_callee {
+                pieces.push(during.end.clamp(rest.start, rest.end)..rest.end);
+                rest.end = during.start.clamp(rest.start, rest.end);
+            }
+        }
+        pieces.push(rest);
+        pieces
     }
 
     /// Books one slice of self time. A share is negative where a callee ran on another stream.

@@ -40,6 +40,11 @@ fn title(node: &NodeSummary) -> String {
     format!("{}{label}", node.site.name())
 }
 
+fn compiled_out() -> Option<Warning> {
+    let message = "this program was built with `--cfg jouletrace_off`, so no call is measured. Build it without that flag.";
+    cfg!(jouletrace_off).then(|| Warning::new("compiled_out", message))
+}
+
 impl Parts {
     pub(super) fn doubts(&self) -> Vec<Warning> {
         let meters = self.accounts.meters.iter();
@@ -51,7 +56,9 @@ impl Parts {
         of_meters
             .chain(self.unsynced())
             .chain(self.unconverged())
+            .chain(self.unfinished())
             .chain(self.debug_build())
+            .chain(compiled_out())
             .collect()
     }
 
@@ -153,7 +160,8 @@ impl Parts {
         let mut waits = vec![false; self.summary.nodes.len()];
         let mut names = Vec::new();
         for (id, node) in self.nodes().rev().filter(|_| self.cuda_seen) {
-            let only_repeated = node.calls == 1 && self.remarks.precise.contains_key(&id);
+            let only_repeated = (node.calls == 1 && self.remarks.precise.contains_key(&id))
+                || (node.calls == 0 && node.repeating);
             let is_covered = waits[id as usize] || node.site.waits || only_repeated;
             waits[node.parent as usize] |= is_covered;
             if !is_covered && !node.claims.is_empty() {
@@ -183,6 +191,20 @@ impl Parts {
             "not_converged",
             format_args!(
                 "the power of {names} had not settled by `max_ms`. Raise `max_ms` or `max_power_diff`, and check that nothing else uses the hardware."
+            ),
+        ))
+    }
+
+    fn unfinished(&self) -> Option<Warning> {
+        self.ending?;
+        let nodes = self
+            .nodes()
+            .filter(|(id, node)| node.repeating && !self.remarks.precise.contains_key(id));
+        let names = list(nodes.map(|(_, node)| title(node)))?;
+        Some(Warning::new(
+            "precise_failed",
+            format_args!(
+                "the profile ended during the repeats of {names}, so there is no precise figure. Let the call return first, or lower `min_ms`."
             ),
         ))
     }

@@ -19,7 +19,7 @@ pub(super) fn of_node(id: NodeId, node: &NodeSummary, accounts: &Accounts) -> Ve
         .meters
         .iter()
         .filter(|meter| meter.energy.is_some() && (claims_all || names(meter)));
-    let mut energies: Vec<_> = meters.map(|meter| on_meter(id, meter)).collect();
+    let mut energies: Vec<_> = meters.map(|meter| on_meter(id, node, meter)).collect();
     if claims_all && energies.is_empty() {
         energies.push(missing(None, no_meter(accounts)));
     }
@@ -39,7 +39,7 @@ pub(super) fn figure(id: NodeId, meter: &MeterAccount) -> Option<&NodeEnergy> {
     meter.energy.as_ref()?.nodes.get(id as usize)?.as_ref()
 }
 
-fn on_meter(id: NodeId, meter: &MeterAccount) -> Energy {
+fn on_meter(id: NodeId, node: &NodeSummary, meter: &MeterAccount) -> Energy {
     let is_unseen = |energy: &Attribution| energy.unseen.contains(&(id as usize));
     if meter.energy.as_ref().is_some_and(is_unseen) {
         let cause = meter.reason().unwrap_or("if its driver was slow to start, turn persistence mode on or start the profile earlier");
@@ -47,7 +47,14 @@ fn on_meter(id: NodeId, meter: &MeterAccount) -> Energy {
         return missing(Some(meter.id()), reason);
     }
     let Some(figure) = figure(id, meter) else {
-        let reason = "no time on this meter was its own: other functions' timed work filled its calls, or its own has not run yet; give it `sync`";
+        let reason = match node.repeating {
+            true => {
+                "`precise` was still repeating it, and the energy of that is the meter's `repeats_j`; let the call return"
+            }
+            false => {
+                "no time on this meter was its own: other functions' timed work filled its calls, or its own has not run yet; give it `sync`"
+            }
+        };
         return missing(Some(meter.id()), reason.to_owned());
     };
     let method = match figure.method {

@@ -95,6 +95,10 @@ impl Histogram {
         self.scale.add(1);
     }
 
+    pub(super) fn total(&self) -> f64 {
+        self.first.get() * self.count.get() as f64 + self.sum.get()
+    }
+
     pub(super) fn add_to(&self, all: &mut Durations) {
         let (count, min, max) = (self.count.get(), !self.not_min.get(), self.max.get());
         if count == 0 || min > max {

@@ -33,7 +33,7 @@ pub(crate) use local::{with_current, with_recorder};
 pub(crate) use log::{LogEntry, LogLimits, NO_LOG};
 pub(crate) use occupancy::Step;
 pub(crate) use paths::{Limit, NodeId, Place, PlaceId, Variant};
-pub(crate) use pause::Pause;
+pub(crate) use pause::{FirstCall, Pause, Paused};
 pub(crate) use recording::{Recording, State, state};
 pub(crate) use summary::{NodeSummary, Summary};
 pub(crate) use values::{Key, Total};

@@ -13,6 +13,7 @@ pub(crate) enum Notice {
     TooManyLabels(String),
     BadLabel(String),
     ScopeAcrossAwait(String),
+    Interrupted(String),
     OutsideAnyCall,
     NotFinite,
     TooManyValues,
@@ -28,6 +29,7 @@ impl Notice {
             Self::TooManyLabels(_) => "label_limit",
             Self::BadLabel(_) => "label_cut",
             Self::ScopeAcrossAwait(_) => "scope_across_await",
+            Self::Interrupted(_) => "interrupted",
             Self::OutsideAnyCall => "outside_any_call",
             Self::NotFinite => "not_finite",
             Self::TooManyValues | Self::TooManySeries => "name_limit",
@@ -58,6 +60,10 @@ impl fmt::Display for Notice {
             Self::ScopeAcrossAwait(site) => write!(
                 f,
                 "the scope `{site}` was held across `.await`, so it is dropped. Move that code into an `async fn` with `#[measure]`."
+            ),
+            Self::Interrupted(site) => write!(
+                f,
+                "a thread stopped while it recorded a call of {site}, as one does when a signal handler exits. The calls that it had ended are counted; its running and async ones may be wrong. Have the handler set a flag, and exit outside it."
             ),
             Self::OutsideAnyCall => f.write_str(
                 "`count` or `record` was called with no measured call in flight, so its value is left out. Call it inside a measured function; on another thread, carry the call there with `Parent`.",

@@ -1,10 +1,14 @@
 //! Keeps the extra runs of `precise` out of every enclosing call.
 
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::carry::{Carried, Resumed, Suspended};
-use super::paths::{NodeId, Variant};
+use super::paths::{NodeFlags, NodeId, PlaceId, ROOT, Variant};
 use super::recorder::Recorder;
+use super::recording::{State, state};
+use crate::clock::Nanos;
 use crate::platform::lock;
 use crate::site::Site;
 
@@ -19,17 +23,68 @@ impl Pause {
     }
 }
 
+/// A [`Pause`] that is over.
+#[derive(Clone, Debug)]
+pub(crate) struct Paused {
+    /// The place of the extra runs, whose callers were paused.
+    pub(crate) place: PlaceId,
+    pub(crate) during: Range<Nanos>,
+}
+
+/// The one call of a node that may be repeated, until it returns.
+#[derive(Debug)]
+pub(crate) struct FirstCall {
+    pub(crate) node: NodeId,
+    flags: Arc<NodeFlags>,
+    state: State,
+}
+
+impl FirstCall {
+    pub(crate) fn begin_extra_runs(&self) {
+        self.flags.in_first_call.store(true, Relaxed);
+        self.flags.in_extra_runs.store(true, Relaxed);
+    }
+
+    /// If the profile has ended, the call stays in flight for good, as any other does.
+    pub(crate) fn end_extra_runs(&self) {
+        if state() == self.state {
+            self.flags.in_extra_runs.store(false, Relaxed);
+        }
+    }
+}
+
+impl Drop for FirstCall {
+    fn drop(&mut self) {
+        self.end_extra_runs();
+        self.flags.in_first_call.store(false, Relaxed);
+    }
+}
+
 impl Recorder {
-    /// The node of a call of `site` from here, if that would be its first.
+    /// A call of `site` from here, if that would be its first.
     pub(crate) fn claim_first_call(
         &mut self,
         site: &'static Site,
         variant: Variant,
-    ) -> Option<NodeId> {
+    ) -> Option<FirstCall> {
         let place = self.callee(site, variant)?;
         let slot = self.store.slot(place);
         let repeated = &slot.flags.repeated;
-        (!repeated.load(Relaxed) && !repeated.swap(true, Relaxed)).then_some(slot.place.node)
+        (!repeated.load(Relaxed) && !repeated.swap(true, Relaxed)).then(|| FirstCall {
+            node: slot.place.node,
+            flags: slot.flags.clone(),
+            state: self.state,
+        })
+    }
+
+    /// The function above `node` whose call is being repeated.
+    pub(crate) fn repeated_caller(&self, node: NodeId) -> Option<&'static Site> {
+        let nodes = &lock(&self.recording.paths).nodes;
+        std::iter::successors(Some(node), |&id| Some(nodes[id as usize].parent))
+            .take_while(|&id| id != ROOT)
+            .map(|id| &nodes[id as usize])
+            .find(|node| node.flags.in_first_call.load(Relaxed))
+            .map(|node| node.site)
     }
 
     /// Leaves the repeats to a later call.
@@ -56,6 +111,8 @@ impl Recorder {
             self.step_totals(&pause.parent, 1, self.clock.now());
         }
         if let Some(resumed) = self.resume(&mut pause) {
+            let (place, during) = (self.top().place, self.top().start..self.clock.now());
+            lock(&self.recording.pauses).push(Paused { place, during });
             self.finish(resumed);
         }
     }

@@ -8,6 +8,7 @@ use super::log::{CallLog, LogEntry, LogLimits};
 use super::notice::Notice;
 use super::occupancy::{Ring, Step};
 use super::paths::{NodeId, Paths, Place};
+use super::pause::Paused;
 use super::store::Store;
 use crate::clock::{self, Nanos};
 use crate::number::Number;
@@ -51,6 +52,8 @@ pub(crate) struct Recording {
     /// threads alive at once, and nothing needs merging.
     pub(super) spare: Mutex<Vec<Store>>,
     pub(super) threads: AtomicU32,
+    /// In order of their ends; at most one for each node.
+    pub(super) pauses: Mutex<Vec<Paused>>,
     /// By name, then unit.
     pub(super) samples: Mutex<BTreeMap<String, BTreeMap<&'static str, Thinned>>>,
 }
@@ -65,6 +68,7 @@ impl Recording {
             rings: Mutex::default(),
             spare: Mutex::default(),
             threads: AtomicU32::new(0),
+            pauses: Mutex::default(),
             samples: Mutex::default(),
         })
     }
@@ -122,6 +126,11 @@ impl Recording {
         let paths = lock(&self.paths);
         places.extend_from_slice(&paths.places[places.len()..]);
         parents.extend(paths.nodes[parents.len()..].iter().map(|node| node.parent));
+    }
+
+    /// Extends a copy of the pauses likewise.
+    pub(crate) fn copy_pauses(&self, pauses: &mut Vec<Paused>) {
+        pauses.extend_from_slice(&lock(&self.pauses)[pauses.len()..]);
     }
 
     pub(crate) fn logged_calls(&self) -> impl Iterator<Item = LogEntry> {

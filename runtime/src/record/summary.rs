@@ -37,6 +37,8 @@ pub(crate) struct NodeSummary {
     pub(crate) folded: Option<Limit>,
     /// The node is a scope held across `.await`, and its times are not its own.
     pub(crate) spoiled: bool,
+    /// One of the calls in flight is still in the extra runs of `precise`.
+    pub(crate) repeating: bool,
     pub(crate) calls: u64,
     pub(crate) panics: u64,
     pub(crate) in_flight: u64,
@@ -72,6 +74,9 @@ impl Recording {
         let mut self_ns = vec![0; nodes.len()];
         for (place, tallies) in places.iter().zip(&tallies) {
             let (levels, now) = read_levels(tallies);
+            if levels.is_torn {
+                notices.push(Notice::Interrupted(nodes[place.node as usize].site.name()));
+            }
             let [running, overlap, paused] = [levels.running, levels.overlap, levels.paused]
                 .map(|level| level.until(end.unwrap_or(now)));
             self_ns[place.node as usize] += running + overlap;
@@ -111,15 +116,17 @@ impl Recording {
 
 impl NodeSummary {
     fn new(node: &Node) -> Self {
+        let repeating = node.flags.in_extra_runs.load(Relaxed);
         Self {
             parent: node.parent,
             site: node.site,
             label: node.label.clone(),
             folded: node.folded,
             spoiled: node.flags.spoiled.load(Relaxed),
+            repeating,
             calls: 0,
             panics: 0,
-            in_flight: 0,
+            in_flight: repeating.into(),
             total_ns: 0.0,
             self_ns: 0.0,
             durations: Durations::default(),
@@ -164,7 +171,7 @@ fn read_levels(tallies: &[Arc<Tally>]) -> (Levels, Nanos) {
         tallies.iter().for_each(|tally| levels.add(tally));
         let now = clock::now();
         attempts += 1;
-        if now.saturating_sub(before) < MAX_SKEW || attempts == 3 {
+        if now.saturating_sub(before) < MAX_SKEW || attempts == 3 || levels.is_torn {
             return (levels, now);
         }
     }

@@ -53,6 +53,8 @@ pub(super) struct Levels {
     pub(super) overlap: Integral,
     pub(super) paused: Integral,
     pub(super) ended: u64,
+    /// A thread stopped for good in mid-write, so its calls in flight are not known.
+    pub(super) is_torn: bool,
 }
 
 impl Levels {
@@ -64,8 +66,39 @@ impl Levels {
             self.running
                 .add(i128::from(events) - 2 * i128::from(ended), offset);
             self.ended += ended;
+        } else {
+            self.running.add(0, tally.durations.total() as i128);
+            self.ended += tally.ended.get();
+            self.is_torn = true;
         }
         tally.overlap.add_to(&mut self.overlap);
         tally.paused.add_to(&mut self.paused);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+    use super::*;
+
+    #[test]
+    fn a_thread_stopped_in_mid_write_keeps_the_calls_it_ended() {
+        let tally = Tally::default();
+        for (start, end) in [(100, 130), (200, 250)] {
+            tally.begin(start);
+            tally.end(end, end - start);
+        }
+        let stop = || {
+            tally.offset.add(-300);
+            resume_unwind(Box::new(()))
+        };
+        catch_unwind(AssertUnwindSafe(|| tally.events.write(stop))).unwrap_err();
+        let mut levels = Levels::default();
+        levels.add(&tally);
+        assert_eq!(
+            (levels.ended, levels.running.until(1000), levels.is_torn),
+            (2, 80, true)
+        );
     }
 }

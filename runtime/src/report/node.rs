@@ -17,7 +17,7 @@ pub struct Node {
     pub label: Option<String>,
     /// The source file of the attribute.
     pub file: String,
-    /// The line of the attribute.
+    /// The line of the function's name, or of the `scope!`.
     pub line: u32,
     /// Set on a node that stands for several, because this limit was reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -95,6 +95,31 @@ fn a_caller_has_its_callees_device_time_and_energy_and_its_own() {
 }
 
 #[test]
+fn a_callees_repeats_are_in_neither_the_device_time_nor_the_energy_of_its_caller() {
+    #[measure(energy, precise(min_ms = 1500, max_ms = 1500))]
+    fn repeated(cuda: Cuda) -> Stretch {
+        cuda.launch(0, 300.0, LONG).unwrap()
+    }
+    #[measure(energy, gpu_time)]
+    fn outer(cuda: Cuda) -> [Stretch; 3] {
+        [hot(cuda, LONG), repeated(cuda), cool(cuda, LONG)]
+    }
+
+    let (report, [seconds, energy]) = profiled_on(Board::a100(), || {
+        let cuda = Cuda::open(0).unwrap();
+        fill(cuda, 0);
+        let kernels = outer(cuda);
+        cuda.synchronize().unwrap();
+        truth(&kernels)
+    });
+    // The device idles whenever a late host wakes from one of the waits.
+    assert_within(10.0, device_s(&report, "outer"), seconds);
+    assert_within(10.0, joules(&report, "outer", "gpu0"), energy);
+    let repeats_j = report.meter("gpu0").unwrap().repeats_j.unwrap();
+    assert!(repeats_j > 0.9 * 300.0 * 1.4, "{report}");
+}
+
+#[test]
 fn calls_behind_unmeasured_work_are_charged_for_when_they_ran() {
     let (report, [_, energy]) = profiled_on(Board::a100(), || {
         let cuda = Cuda::open(0).unwrap();

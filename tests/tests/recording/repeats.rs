@@ -3,11 +3,11 @@
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use jouletrace::{Parent, Profile, count, measure};
+use jouletrace::{Parent, Precise, Profile, count, measure};
 use jouletrace_tests::Child;
 
 use crate::asynchronous::block_on;
-use crate::{leaf, millis, node, outline, sleep};
+use crate::{leaf, millis, node, outline, sleep, warns};
 
 static RUNS: AtomicU32 = AtomicU32::new(0);
 
@@ -65,6 +65,38 @@ fn async_repeats_stay_out_too_and_a_nested_precise_runs_once() {
     let report = profile(|| block_on(async { tokio::spawn(request()).await.unwrap() }));
     assert_eq!(outline(&report.roots), "request×1(kernel×1(leaf×1))");
     assert!(node(&report, "request").precise.is_some());
+    assert!(node(&report, "kernel").precise.is_none() && warns(&report, "precise_nested"));
+}
+
+#[test]
+fn inside_precise_run_a_function_runs_once_and_keeps_its_repeats_for_later() {
+    let report = profile(|| {
+        let mut calls = 0;
+        let work = || {
+            calls += 1;
+            kernel();
+        };
+        Precise::new().min_ms(20).run(work).unwrap();
+        assert_eq!(RUNS.load(Relaxed), calls);
+        kernel();
+    });
+    assert!(node(&report, "kernel").precise.is_some());
+}
+
+#[test]
+fn a_call_whose_repeats_outlast_the_profile_is_in_flight() {
+    #[measure(precise(min_ms = 60_000))]
+    fn ends(profile: &std::cell::Cell<Option<Profile>>) {
+        drop(profile.take());
+    }
+    #[measure]
+    fn outer(profile: Profile) {
+        ends(&Some(profile).into());
+    }
+    let run = Child::new().run(|| outer(Profile::start("profile.json")));
+    let report: jouletrace::Report = run.assert_success().read("profile.json");
+    assert_eq!(outline(&report.roots), "outer×0+1(ends×0+1)");
+    assert!(warns(&report, "precise_failed"));
 }
 
 #[test]
@@ -105,6 +137,10 @@ fn repeats_follow_the_variable_and_are_off_under_a_rank() {
                 RUNS.load(Relaxed)
             });
         assert_eq!(run.value() > 1, repeats, "{variables:?}");
+        assert_eq!(
+            warns(&run.read("profile.json"), "precise_off"),
+            variables == [("RANK", "0")]
+        );
         assert_eq!(
             run.stderr.contains("repeating recording::repeats::kernel"),
             repeats

@@ -27,8 +27,18 @@ impl Session {
         self.recording.state
     }
 
+    /// Whether to repeat a first call. If only a rank forbids it, the report says so.
     pub(crate) fn repeats(&self) -> bool {
-        self.options.repeats
+        if let (None, Some(rank)) = (self.options.repeats, self.options.rank) {
+            self.warn(Warning::new(
+                "precise_off",
+                format_args!(
+                    "`precise` functions ran once and have no precise figure, because this process has a rank ({rank}), and ranks that repeat a collective unequally hang. If they hold no collective, set JOULETRACE_PRECISE=1."
+                ),
+            ));
+            return false;
+        }
+        self.options.repeats.unwrap_or(true)
     }
 
     pub(crate) fn unit_of(&self, site: &Site) -> Unit {
@@ -46,10 +56,23 @@ impl Session {
     }
 
     pub(crate) fn repeats_failed(&self, site: &Site, cause: &dyn Display) {
-        let warning = Warning::new(
+        self.warn(Warning::new(
             "precise_failed",
             format_args!("{} has no precise figure: {cause}", site.name()),
-        );
+        ));
+    }
+
+    pub(crate) fn repeats_nested(&self, site: &Site, caller: &Site) {
+        let (name, caller) = (site.name(), caller.name());
+        self.warn(Warning::new(
+            "precise_nested",
+            format_args!(
+                "{name} ran once inside {caller}, which was being repeated, so it has no precise figure there. For one, call it outside {caller}."
+            ),
+        ));
+    }
+
+    fn warn(&self, warning: Warning) {
         let warnings = &mut lock(&self.remarks).warnings;
         if !warnings.contains(&warning) {
             warnings.push(warning);
