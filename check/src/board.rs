@@ -124,11 +124,12 @@ impl<'nvml> Board<'nvml> {
     }
 }
 
+/// Power is 32 bits wide whatever the tag says, and the rest of the union may be garbage.
 fn number(value: &SampleValue) -> f64 {
     match *value {
         SampleValue::F64(value) => value,
         SampleValue::U32(value) => value.into(),
-        SampleValue::U64(value) => value as f64,
-        SampleValue::I64(value) => value as f64,
+        SampleValue::U64(value) => (value as u32).into(),
+        SampleValue::I64(value) => (value as u32).into(),
     }
 }

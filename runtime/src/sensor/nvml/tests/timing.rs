@@ -170,3 +170,26 @@ fn a_ring_gives_the_same_samples_newest_first_or_in_buffer_order() {
         in_order
     );
 }
+
+#[test]
+fn polled_power_with_no_noise_is_not_taken_for_a_slow_sensor() {
+    for seed in 0..8 {
+        let board = Board {
+            noise: 0.0,
+            ..Board::a100().polled_only()
+        };
+        let (mut bench, mut random) = (Bench::new(board, seed), fastrand::Rng::with_seed(seed));
+        for step in 0..20 {
+            bench.run([380.0, 120.0][step % 2], 0.3 + 0.4 * random.f64());
+        }
+        let state = &bench.reader.board.state;
+        let is_as_read = |s: &&PowerSample| {
+            let read = state.power_usage(seconds(s.end) + 0.03).unwrap();
+            s.end - s.start < 130 * MS && (s.watts - read).abs() < 0.01
+        };
+        let good = bench.samples.iter().filter(is_as_read);
+        let good_s = seconds(good.map(|s| s.end - s.start).sum());
+        let all_s = seconds(bench.samples.iter().map(|s| s.end - s.start).sum());
+        assert!(good_s > 0.9 * all_s, "seed {seed}: {good_s} of {all_s} s");
+    }
+}
