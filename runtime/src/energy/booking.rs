@@ -72,7 +72,8 @@ impl Split {
                 idle_w = idle_w.min(watts);
                 sum_w += f64::from(load.amount) * dilution * watts;
             }
-            let (asked_w, board_w) = (sum_w - overlap * idle_w, sum_w + overlap * watts[OVERLAP]);
+            let asked_w = sum_w - overlap * idle_w;
+            let board_w = sum_w + columns.overlap(loads, crowd) * watts[OVERLAP];
             split.relief_w = overlap * idle_w / crowd.0;
             if asked_w > 0.0 {
                 split.granted = board_w / asked_w;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::timeline::{Crowd, Timeline, Tree};
+use super::cap::Cap;
+use super::timeline::{Crowd, Load, Timeline, Tree};
 
 /// No call is running.
 pub(super) const OUTSIDE: usize = 0;
@@ -23,10 +24,13 @@ const REACH: f64 = 1000.0;
 
 /// A cut through the call tree. A node that is too rare joins the column of its nearest ancestor
 /// that has one, so that a parent of many rare callees still gets a sharp figure.
+#[derive(Clone)]
 pub(super) struct Columns {
     pub(super) of_node: Vec<usize>,
     /// The time of each column's nodes.
     pub(super) seconds: Vec<f64>,
+    /// With none, every overlap weighs the same.
+    pub(super) cap: Option<Cap>,
 }
 
 impl Columns {
@@ -57,7 +61,11 @@ impl Columns {
                 for (&column, self_s) in of_node.iter().zip(self_seconds) {
                     seconds[column] += self_s;
                 }
-                return Self { of_node, seconds };
+                return Self {
+                    of_node,
+                    seconds,
+                    cap: None,
+                };
             }
             threshold *= THRESHOLD_STEP;
         }
@@ -65,6 +73,13 @@ impl Columns {
 
     pub(super) fn count(&self) -> usize {
         self.seconds.len()
+    }
+
+    /// The load of [`OVERLAP`] while these nodes run.
+    pub(super) fn overlap(&self, loads: &[Load], crowd: Crowd) -> f64 {
+        self.cap
+            .as_ref()
+            .map_or(crowd.overlap(), |cap| cap.overlap(loads, crowd))
     }
 
     /// Each column's load over time, from the nodes' timeline, which covers `span`.
@@ -84,7 +99,7 @@ impl Columns {
                 let column = self.of_node[load.index as usize];
                 timeline.add(column, std::mem::take(&mut sums[column]));
             }
-            timeline.add(OVERLAP, crowd.overlap());
+            timeline.add(OVERLAP, self.overlap(loads, crowd));
             timeline.close(piece.end);
         }
         timeline.add(AFTER, 1.0);

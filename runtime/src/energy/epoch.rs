@@ -67,6 +67,7 @@ impl Epoch<'_> {
             prior: levels.prior(&readings),
         };
         let solution = problem.solve();
+        let columns = solution.columns;
         levels.see_epoch(readings, solution.quiet);
         let (mut tallies, calls) =
             self.book(&nodes, &columns, &solution.watts, &solution.residuals);

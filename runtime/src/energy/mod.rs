@@ -6,7 +6,8 @@
 //!
 //! 1. `timeline` says who had the board when, and `columns` picks the unknown powers;
 //! 2. `retime` steadies the samples' stamps, and `lag_search` finds the sensor's `lag`;
-//! 3. `regression` gives the `solution` for the powers, and its `uncertainty`;
+//! 3. `regression` gives the `solution` for the powers, under a power `cap` too, and its
+//!    `uncertainty`;
 //! 4. `booking` hands out the joules, to nodes and to long `calls`, and `interval` bounds them;
 //! 5. `totals` adds the epochs up.
 //!
@@ -15,6 +16,7 @@
 mod attribution;
 mod booking;
 mod calls;
+mod cap;
 mod columns;
 mod epoch;
 mod interval;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::booking::Residual;
+use super::cap::Cap;
 use super::columns::{Columns, OUTSIDE};
 use super::lag_search::{Found, search};
 use super::lag_trial::{Evidence, liveliest};
@@ -10,7 +11,7 @@ use super::matrix::{Matrix, dot};
 use super::reading::Reading;
 use super::regression::{Moments, Prior};
 use super::retime::{retime, usual_length};
-use super::timeline::Timeline;
+use super::timeline::{Crowd, Timeline};
 use super::uncertainty::{Sums, Uncertainty};
 use crate::sensor::Source;
 
@@ -24,6 +25,9 @@ const SOURCES: [Source; 4] = [
 const BLUR: f64 = 0.016;
 /// A reading with this share outside every call saw none.
 const QUIET: f64 = 0.98;
+/// A cap is refitted this often at most, and while each round takes this part off the misfit.
+const CAP_ROUNDS: usize = 8;
+const CAP_GAIN: f64 = 0.05;
 
 /// What is to be fitted.
 pub(super) struct Problem<'a> {
@@ -39,6 +43,8 @@ pub(super) struct Problem<'a> {
 }
 
 pub(super) struct Solution {
+    /// The problem's, with a cap if the readings show one.
+    pub(super) columns: Columns,
     /// By column.
     pub(super) watts: Vec<f64>,
     /// In order, and apart.
@@ -57,8 +63,10 @@ struct View {
 
 impl Problem<'_> {
     pub(super) fn solve(&self) -> Solution {
-        let timeline = &self.columns.timeline(self.nodes, self.known);
-        let views = self.views(timeline);
+        let mut timeline = self.columns.timeline(self.nodes, self.known);
+        let mut views = self.views(&timeline);
+        let columns = self.fit_cap(&mut timeline, &mut views);
+        let timeline = &timeline;
         let count = self.columns.count();
         let main = views.iter().max_by_key(|view| view.readings.len());
         let lag = &main.expect("there are readings").lag;
@@ -82,11 +90,58 @@ impl Problem<'_> {
         }
         let (uncertainty, watts) = Uncertainty::new(&sums, lag);
         Solution {
+            columns,
             residuals: residuals(&views, &watts),
             watts,
             uncertainty,
             quiet: views.iter().flat_map(View::quiet).collect(),
         }
+    }
+
+    /// Weighs overlaps by what the limit cuts off them, for as long as that explains the readings
+    /// better. Brings `timeline` and `views` in line with the columns that it returns.
+    fn fit_cap(&self, timeline: &mut Timeline, views: &mut [View]) -> Columns {
+        let mut best = self.columns.clone();
+        let overlaps = |piece| Crowd::of(self.nodes.loads(piece)).overlap() > 0.0;
+        if !self.nodes.pieces.iter().any(overlaps) {
+            return best;
+        }
+        let fit = |views: &[View], shares: &mut dyn Iterator<Item = &Matrix>| {
+            let mut moments = Moments::new(self.columns.count(), self.prior, false);
+            views
+                .iter()
+                .zip(shares)
+                .for_each(|(view, shares)| moments.add(shares, &view.readings));
+            moments.rough_fit(0.0)
+        };
+        let mut best_fit = fit(views, &mut views.iter().map(|view| &view.shares));
+        for _ in 0..CAP_ROUNDS {
+            let cap = Cap::new(self.nodes, &best, &best_fit.watts, self.prior.ceiling_w);
+            if cap.is_none() {
+                break;
+            }
+            let columns = Columns {
+                cap,
+                ..self.columns.clone()
+            };
+            let weighed = columns.timeline(self.nodes, self.known);
+            let shares = |view: &View| {
+                view.lag
+                    .best
+                    .shares(&weighed, columns.count(), &view.readings)
+            };
+            let shares: Vec<_> = views.iter().map(shares).collect();
+            let trial = fit(views, &mut shares.iter());
+            if trial.misfit > (1.0 - CAP_GAIN) * best_fit.misfit {
+                break;
+            }
+            views
+                .iter_mut()
+                .zip(shares)
+                .for_each(|(view, shares)| view.shares = shares);
+            (best, best_fit, *timeline) = (columns, trial, weighed);
+        }
+        best
     }
 
     fn views(&self, timeline: &Timeline) -> Vec<View> {

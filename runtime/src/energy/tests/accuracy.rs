@@ -48,8 +48,8 @@ fn threads_whose_power_adds_are_told_apart() {
 }
 
 #[test]
-fn threads_on_a_capped_board_stay_within_their_intervals() {
-    check(cases::CAPPED, 6, 25.0);
+fn threads_on_a_capped_board_are_told_apart() {
+    check(cases::CAPPED, 6, 5.0);
 }
 
 #[test]
