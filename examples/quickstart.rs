@@ -12,7 +12,7 @@ const WATTS_PER_CORE: f64 = 10.0;
 #[measure(energy)]
 fn job() {
     for _ in 0..10 {
-        let mut primes = sieve(20_000_000);
+        let mut primes = sieve(5_000_000);
         shuffle(&mut primes);
         black_box(sort(primes));
     }

@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import pynvml  # type: ignore[import-untyped]
-from zeus.monitor import ZeusMonitor  # type: ignore[import-untyped]
+import pynvml
+from zeus.monitor import ZeusMonitor
 
 # MeterPU corrects every board's polled power with the K20's time constant.
 METERPU_LAG_S = 0.84

@@ -27,6 +27,7 @@ pub use self::test::test;
 /// also leaves `<entry>.model.json`. A broken `budget` fails its entry.
 ///
 /// ```no_run
+/// # mod target {
 /// use jouletrace::measure;
 ///
 /// fn numbers(n: usize) -> Vec<u64> {
@@ -40,6 +41,7 @@ pub use self::test::test;
 /// }
 ///
 /// jouletrace::main!();
+/// # }
 /// ```
 ///
 /// The linker leaves out a library that the target never names: add `use my_library as _;`.
