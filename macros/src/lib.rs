@@ -1,7 +1,7 @@
 //! The attributes of jouletrace. Depend on `jouletrace`, which re-exports and documents them.
 //!
-//! Each macro runs in three stages: [`parse`] reads the tokens, [`validate`] checks the options
-//! against what they are on, and [`expand`], which cannot fail, writes the code.
+//! Each macro runs in three stages: `parse` reads the tokens, `validate` checks the options
+//! against what they are on, and `expand`, which cannot fail, writes the code.
 
 mod expand;
 mod parse;

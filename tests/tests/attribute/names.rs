@@ -121,7 +121,7 @@ impl Block {
     const fn constant() {}
 
     #[expect(dead_code)]
-    fn unused<T>() {}
+    fn unused<T>(_: T) {}
 }
 
 #[test]
