@@ -3,6 +3,7 @@
 mod commands;
 mod escape;
 mod input;
+mod lanes;
 mod nodes;
 mod outcome;
 mod output;

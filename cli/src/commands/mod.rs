@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod doctor;
 mod export;
+mod html;
 mod report;
 mod run;
 mod sweep;
@@ -17,6 +18,7 @@ use crate::outcome::Outcome;
 pub(crate) enum Command {
     Report(report::Args),
     Run(run::Args),
+    Html(html::Args),
     Export(export::Args),
     Check(check::Args),
     Diff(diff::Args),
@@ -30,6 +32,7 @@ impl Command {
         match self {
             Self::Report(args) => report::run(&args),
             Self::Run(args) => run::run(&args),
+            Self::Html(args) => html::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Sweep(args) => sweep::run(&args),

@@ -9,6 +9,7 @@ mod diff_commands;
 mod doctor;
 mod export;
 mod help;
+mod html;
 mod report;
 mod run;
 mod sample;

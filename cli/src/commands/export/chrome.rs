@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::gaps;
-use super::lanes::{self, Placed};
+use crate::lanes::{self, Placed};
 
 #[derive(Serialize)]
 struct Event<'a, A> {

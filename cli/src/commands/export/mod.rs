@@ -5,7 +5,6 @@ mod benchmarks;
 mod chrome;
 mod csv;
 mod folded;
-mod lanes;
 mod markdown;
 
 use std::path::{Path, PathBuf};

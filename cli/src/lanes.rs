@@ -11,17 +11,17 @@ use jouletrace::report::{LoggedCall, Node};
 
 use crate::nodes::walk;
 
-pub(super) struct Placed<'a> {
-    pub(super) node: &'a Node,
-    pub(super) call: &'a LoggedCall,
+pub(crate) struct Placed<'a> {
+    pub(crate) node: &'a Node,
+    pub(crate) call: &'a LoggedCall,
     /// Which of its thread's tracks, from 0.
-    pub(super) lane: usize,
+    pub(crate) lane: usize,
     /// The node's place in the tree's order, in which callers come first.
-    index: usize,
+    pub(crate) index: usize,
 }
 
 /// Every logged call, by thread and start, callers first.
-pub(super) fn place(report: &Report) -> Vec<Placed<'_>> {
+pub(crate) fn place(report: &Report) -> Vec<Placed<'_>> {
     let (mut calls, mut parents, mut path) = (Vec::new(), Vec::new(), Vec::new());
     let Ok(()) = walk(report, |callers, node| {
         let index = parents.len();

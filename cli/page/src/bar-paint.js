@@ -1,0 +1,120 @@
+// Paints rows of bars on a canvas.
+
+import { styled } from "#theme";
+
+/**
+ * @typedef {object} Bar
+ * @property {number} from
+ * @property {number} to
+ * @property {string} title
+ * @property {() => string[]} describe its figures, the main one first
+ * @property {number} [node] the index of its node
+ * @property {number} [hue] grey without one
+ * @property {boolean} [doubtful] hatched
+ *
+ * @typedef {object} Row
+ * @property {Bar[]} bars in order, and not overlapping
+ * @property {string} [label] for the gutter
+ *
+ * @typedef {object} Scene
+ * @property {Row[]} rows
+ * @property {number} from the left edge of the view
+ * @property {number} to
+ * @property {number} gutter pixels to the left of the bars
+ * @property {string} query bars whose title lacks it are faint
+ * @property {number} [node] the selected one
+ * @property {Bar} [cursor] where the keyboard is
+ */
+
+export const ROW_PX = 22;
+const BAR_PX = ROW_PX - 2;
+const PADDING_PX = 5;
+const NARROWEST_TITLED_PX = 28;
+const HATCH_PX = 7;
+const FAINT = 0.25;
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Scene} scene
+ * @param {{width: number, height: number, top: number}} window what is scrolled into view
+ */
+export function paint(canvas, scene, { width, height, top }) {
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  canvas.style.height = `${height}px`;
+  const pen = canvas.getContext("2d");
+  if (!pen) return;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = `12px ${styled("font")}`;
+  pen.textBaseline = "middle";
+  const [tone, ink, muted, grey] = ["bar-tone", "ink", "muted", "rule"].map(styled);
+  const scale = (width - scene.gutter) / (scene.to - scene.from);
+  const x = (/** @type {number} */ at) =>
+    scene.gutter + (Math.max(scene.from, Math.min(at, scene.to)) - scene.from) * scale;
+
+  const first = Math.floor(top / ROW_PX);
+  scene.rows.slice(first, first + height / ROW_PX + 2).forEach((row, index) => {
+    const y = (first + index) * ROW_PX - top;
+    pen.globalAlpha = 1;
+    pen.fillStyle = muted;
+    if (row.label) pen.fillText(row.label, 0, y + BAR_PX / 2, scene.gutter - PADDING_PX);
+    let painted = -Infinity;
+    for (const bar of row.bars) {
+      if (bar.to < scene.from || bar.from > scene.to) continue;
+      const [left, right] = [x(bar.from), x(bar.to)];
+      // One bar stands for all that share its pixel, so that the cost follows the screen's size.
+      if (right < painted && bar !== scene.cursor) continue;
+      const wide = Math.max(right - left - (right - left > 3 ? 1 : 0), 1);
+      if (right === left && bar.to > bar.from) continue;
+      painted = left + wide;
+      pen.globalAlpha = bar.title.toLowerCase().includes(scene.query) ? 1 : FAINT;
+      pen.fillStyle = bar.hue === undefined ? grey : `oklch(${tone} ${bar.hue})`;
+      pen.fillRect(left, y, wide, BAR_PX);
+      pen.fillStyle = pen.strokeStyle = ink;
+      if (bar.doubtful) hatch(pen, left, y, wide);
+      if (wide >= NARROWEST_TITLED_PX) {
+        const text = fitted(pen, bar, wide - 2 * PADDING_PX);
+        pen.fillText(text, left + PADDING_PX, y + BAR_PX / 2 + 1);
+      }
+      const isSelected = bar.node !== undefined && bar.node === scene.node && wide > PADDING_PX;
+      if (isSelected || bar === scene.cursor) {
+        pen.lineWidth = bar === scene.cursor ? 2 : 1;
+        pen.strokeRect(left + 0.5, y + 0.5, Math.max(wide - 1, 1), BAR_PX - 1);
+      }
+    }
+  });
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {number} left @param {number} y @param {number} wide */
+function hatch(pen, left, y, wide) {
+  pen.save();
+  pen.beginPath();
+  pen.rect(left, y, wide, BAR_PX);
+  pen.clip();
+  pen.beginPath();
+  for (let x = left - BAR_PX; x < left + wide; x += HATCH_PX) {
+    pen.moveTo(x, y + BAR_PX);
+    pen.lineTo(x + BAR_PX, y);
+  }
+  pen.globalAlpha *= FAINT;
+  pen.lineWidth = 1;
+  pen.stroke();
+  pen.restore();
+}
+
+/**
+ * As much as fits of the title and the figure. The end of a name says the most.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Bar} bar
+ * @param {number} room
+ */
+function fitted(pen, bar, room) {
+  const short = bar.title.replace(/^[^[]*::/, "");
+  const [figure] = bar.describe();
+  const texts = [`${bar.title}  ${figure}`, `${short}  ${figure}`, short];
+  const fits = texts.find((text) => pen.measureText(text).width <= room);
+  if (fits !== undefined) return fits;
+  const letters = [...short];
+  const kept = Math.floor((letters.length * room) / pen.measureText(short).width) - 2;
+  return kept > 1 ? `${letters.slice(0, kept).join("")}…` : "";
+}

@@ -1,0 +1,176 @@
+// Models' time or energy against one parameter.
+
+import { joules, seconds } from "#format";
+import { GUTTER_PX, axis, fromZero, ticks } from "#plot";
+import { lineColour, styled } from "#theme";
+
+/** @import uPlot from "uplot" */
+/** @import { Curve, Figure, Model, Point } from "./data.js" */
+/**
+ * @typedef {object} View
+ * @property {string} parameter on the horizontal axis
+ * @property {string | undefined} meter time, if there is none
+ * @property {boolean} logarithmic
+ *
+ * @typedef {{x: number, value: Figure, low?: Figure, high?: Figure, measured: boolean}} Spot
+ * @typedef {{label: string, spots: Spot[], joined: boolean, colour: string, dashed: boolean}} Line
+ */
+
+const HEIGHT_PX = 280;
+const CAP_PX = 3;
+const LOG_MARGIN = 1.25;
+
+/** @param {Point} point @param {string | undefined} meter */
+export function figureOf({ time, energy }, meter) {
+  if (meter === undefined) {
+    const { value_s: value, error_s: error } = time ?? {};
+    return value != null && error ? { value, low: value - error, high: value + error } : { value };
+  }
+  const found = energy?.find((one) => one.meter === meter);
+  return { value: found?.value_j, low: found?.low_j, high: found?.high_j, method: found?.method };
+}
+
+/** A list's values have places in their order; a range's are their own. @param {Model[]} models @param {string} name */
+function categoriesOf(models, name) {
+  const columns = models.map((model) => model.parameters.findIndex((one) => one.name === name));
+  if (models.every((model, index) => model.parameters[columns[index]].is_range)) return undefined;
+  const values = models.flatMap((model, index) => model.points.map(({ at }) => at[columns[index]]));
+  return [...new Set(values)];
+}
+
+/** @param {Model[]} models @param {View} view @param {string[] | undefined} categories */
+function linesOf(models, { parameter, meter }, categories) {
+  /** @type {Line[]} */
+  const lines = [];
+  models.forEach((model, place) => {
+    const column = model.parameters.findIndex(({ name }) => name === parameter);
+    const { curves } = model.parameters[column];
+    const prefix = models.length > 1 ? model.file : "";
+    /** @param {Point} point @returns {Spot} */
+    const spot = (point) => ({
+      x: categories?.indexOf(point.at[column]) ?? Number(point.at[column]),
+      measured: true,
+      ...figureOf(point, meter),
+    });
+    /** @param {Curve} curve @returns {Spot[]} */
+    const predicted = ({ between }) =>
+      between.map(({ x, time_s, energy_j }) => ({
+        x,
+        value: meter === undefined ? time_s : energy_j[meter],
+        measured: false,
+      }));
+    for (const curve of curves) {
+      const measured = curve.points.map((index) => spot(model.points[index]));
+      lines.push({
+        label: `${prefix} ${curve.held}`.trim() || model.name,
+        spots: categories ? measured : [...measured, ...predicted(curve)],
+        joined: !categories,
+        colour: lineColour(lines.length),
+        dashed: place % 2 === 1,
+      });
+    }
+    const drawn = new Set(curves.flatMap((curve) => curve.points));
+    const spots = model.points.filter((_, index) => !drawn.has(index)).map(spot);
+    const label = `${prefix} other points`.trim();
+    const colour = styled("muted");
+    if (spots.length > 0) lines.push({ label, spots, joined: false, colour, dashed: false });
+  });
+  return lines;
+}
+
+/** Measured points with their error bars, which uPlot does not draw. @param {uPlot} chart @param {Line[]} lines */
+function drawPoints(chart, lines) {
+  const pen = chart.ctx;
+  const [cap, floor] = [CAP_PX * devicePixelRatio, chart.scales.y.min ?? 0];
+  const y = (/** @type {number} */ value) => chart.valToPos(Math.max(value, floor), "y", true);
+  pen.save();
+  pen.setLineDash([]);
+  pen.lineWidth = devicePixelRatio;
+  lines.forEach(({ spots, colour }, index) => {
+    if (!chart.series[index + 1].show) return;
+    pen.fillStyle = pen.strokeStyle = colour;
+    for (const { x: at, value, low, high, measured } of spots) {
+      if (!measured || value == null) continue;
+      const x = chart.valToPos(at, "x", true);
+      pen.beginPath();
+      pen.arc(x, y(value), cap, 0, 2 * Math.PI);
+      pen.fill();
+      if (low == null || high == null) continue;
+      pen.strokeRect(x, y(high), 0, y(low) - y(high));
+      for (const end of [low, high]) pen.strokeRect(x - cap, y(end), 2 * cap, 0);
+    }
+  });
+  pen.restore();
+}
+
+/** Undefined unless all values are above zero. @param {number[]} values @returns {uPlot.Scale | undefined} */
+function logScale(values) {
+  const sorted = Float64Array.from(values).sort();
+  if (!(sorted[0] > 0)) return undefined;
+  /** @type {[number, number]} */
+  const range = [sorted[0] / LOG_MARGIN, sorted[sorted.length - 1] * LOG_MARGIN];
+  return { distr: 3, range: () => range };
+}
+
+/**
+ * @param {Model[]} models that all have the view's parameter
+ * @param {View} view
+ * @returns {{options: Omit<uPlot.Options, "width">, data: uPlot.AlignedData}}
+ */
+export function curves(models, view) {
+  const categories = categoriesOf(models, view.parameter);
+  const lines = linesOf(models, view, categories);
+  const show = view.meter === undefined ? seconds : joules;
+  const spots = lines.flatMap((line) => line.spots);
+  const xs = [...new Set(spots.map(({ x }) => x))].sort((a, b) => a - b);
+  const heights = spots.flatMap(({ value, high }) => (value == null ? [] : [value, high ?? value]));
+  // Undefined is bridged, and null breaks the line.
+  const columns = lines.map((line) => {
+    const values = new Map(line.spots.map(({ x, value }) => [x, value ?? null]));
+    return xs.map((x) => values.get(x));
+  });
+
+  const [first = 0, last = 0] = [xs[0], xs.at(-1)];
+  const margin = categories ? 0.5 : (last - first) * 0.02 || Math.abs(first) * 0.1 || 1;
+  /** @type {uPlot.Scale} */
+  const linear = { range: () => [first - margin, last + margin] };
+  const logX = view.logarithmic && !categories ? logScale(xs) : undefined;
+  const logY = view.logarithmic ? logScale(heights) : undefined;
+  const named = (/** @type {number} */ x) =>
+    categories ? (categories[x] ?? "") : String(Number(x.toPrecision(10)));
+  const wholeSteps = categories && { incrs: [1, 2, 5, 10, 20, 50, 100, 1e3, 1e4, 1e5] };
+  return {
+    data: [xs, ...columns],
+    options: {
+      height: HEIGHT_PX,
+      scales: { x: { time: false, ...(logX ?? linear) }, y: logY ?? { range: fromZero(heights) } },
+      axes: [
+        axis({
+          label: view.parameter,
+          size: 32,
+          space: 70,
+          values: (_, values) => values.map((x) => (x == null ? "" : named(x))),
+          ...wholeSteps,
+        }),
+        axis({ size: GUTTER_PX, values: ticks(show) }),
+      ],
+      series: [
+        { label: view.parameter, value: (_, x) => (x == null ? "–" : named(x)) },
+        ...lines.map(
+          ({ label, colour, joined, dashed }) =>
+            /** @type {uPlot.Series} */ ({
+              label,
+              stroke: colour,
+              width: 1.5,
+              dash: dashed ? [6, 4] : undefined,
+              paths: joined ? undefined : () => null,
+              points: { show: false },
+              value: (_, value) => (value == null ? "–" : show(value)),
+            }),
+        ),
+      ],
+      cursor: { y: false, drag: { x: false } },
+      hooks: { draw: [(chart) => drawPoints(chart, lines)] },
+    },
+  };
+}

@@ -1,0 +1,162 @@
+// What `cli/src/commands/html/` puts in the page. Times are in seconds unless named `_ns`.
+
+type Figure = number | null | undefined;
+
+export interface Page {
+  title: string | null;
+  version: string;
+  reports: Report[];
+  models: Model[];
+}
+
+export interface Report {
+  file: string;
+  complete: boolean;
+  process: {
+    command: string[];
+    host: string;
+    cpu: string | null;
+    rank: number | null;
+    debug_build: boolean;
+    started: string;
+    duration_ns: number;
+  };
+  meters: Meter[];
+  system: { total_j: number; parts: string[] } | null;
+  /** Callers come before their callees. */
+  nodes: CallNode[];
+  tracks: { thread: number; rows: Call[][] }[];
+  series: Series[];
+  never_called: string[];
+  warnings: { code: string; message: string }[];
+}
+
+export interface Meter {
+  id: string;
+  key: string;
+  kind: string;
+  name?: string;
+  driver?: string;
+  power_limit_w?: number;
+  status: "ok" | "partial" | "unavailable";
+  reason?: string;
+  total_j?: number;
+  outside_j?: number;
+  repeats_j?: number;
+  idle_w?: number;
+}
+
+export interface Figures {
+  time?: Timing;
+  gpu_time?: Timing;
+  energy: Energy[];
+  counts?: Count[];
+  recorded?: Recorded[];
+}
+
+export interface CallNode extends Figures {
+  title: string;
+  parent: number | null;
+  place: string;
+  calls: number;
+  /** The calls that are not recursive, over which totals are shared. */
+  outermost: number;
+  omitted: number;
+  panics?: number;
+  in_flight?: number;
+  folded?: string;
+  precise?: Figures & { runs: number; converged: boolean; method: string };
+  budgets?: { verdict: "ok" | "broken" | "unchecked"; text: string }[];
+}
+
+export interface Timing {
+  value: Figure;
+  self?: number;
+  min?: number;
+  median?: number;
+  mean?: number;
+  p99?: number;
+  max?: number;
+  stdev?: number;
+  reason?: string;
+}
+
+export interface Energy {
+  meter: string | null;
+  value: Figure;
+  self?: number;
+  low: Figure;
+  high: Figure;
+  above_idle?: number;
+  method?: string;
+  shared?: number;
+  reason?: string;
+}
+
+export interface Count {
+  exact: string;
+  unit: string;
+  per_s: Figure;
+  energy_j_per_unit: Record<string, number>;
+}
+
+export interface Recorded {
+  name: string;
+  exact: string | null;
+  unit: string;
+  meter?: string;
+  records?: number;
+  min?: number;
+  mean?: number;
+  max?: number;
+}
+
+export type Call = [node: number, start_ns: number, duration_ns: number, Record<string, number>];
+
+export interface Series {
+  meter: string | null;
+  name: string;
+  unit: string;
+  t_ns: number[];
+  values: number[];
+  /** The values as text, if numbers would round any. */
+  exact: string[] | null;
+}
+
+export interface Model {
+  file: string;
+  name: string;
+  complete: boolean;
+  search: string;
+  command: string[];
+  host: {
+    name: string;
+    cpu: string | null;
+    debug_build: boolean;
+    meters: { id: string; key: string; name: string | null; power_limit_w: Figure }[];
+  };
+  meters: string[];
+  meter: string | null;
+  parameters: { name: string; is_range: boolean; curves: Curve[] }[];
+  points: Point[];
+  warnings: string[];
+}
+
+export interface Curve {
+  held: string;
+  points: number[];
+  between: { x: number; time_s: Figure; energy_j: Record<string, number> }[];
+}
+
+export interface Point {
+  at: string[];
+  samples?: number;
+  time?: { value_s: number; error_s: Figure };
+  energy?: { meter: string; value_j: number; low_j: Figure; high_j: Figure; method: string }[];
+  error: string | null;
+  best: string[];
+}
+
+declare global {
+  var uPlot: typeof import("uplot");
+}

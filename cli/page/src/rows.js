@@ -1,0 +1,75 @@
+// Which rows of a tree are shown, and in what order.
+
+/** @typedef {number | string | null | undefined} Key */
+/**
+ * @template Item
+ * @typedef {object} Row
+ * @property {Item} item
+ * @property {string} title what a search looks at
+ * @property {Row<Item> | undefined} parent
+ * @property {Row<Item>[]} children
+ * @property {number} depth
+ * @property {boolean} open
+ */
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/**
+ * @template {{title: string, parent: number | null}} Item
+ * @param {Item[]} items parents before their children
+ */
+export function link(items) {
+  /** @type {Row<Item>[]} */
+  const rows = [];
+  for (const item of items) {
+    const parent = item.parent === null ? undefined : rows[item.parent];
+    const depth = parent ? parent.depth + 1 : 0;
+    const row = { item, title: item.title.toLowerCase(), parent, children: [], depth, open: true };
+    parent?.children.push(row);
+    rows.push(row);
+  }
+  return rows;
+}
+
+/** The rows that match, and their callers. @template Item @param {Row<Item>[]} rows @param {string} query */
+export function matching(rows, query) {
+  /** @type {Set<Row<Item>>} */
+  const kept = new Set();
+  for (const row of rows) {
+    if (!row.title.includes(query)) continue;
+    /** @type {Row<Item> | undefined} */
+    let next = row;
+    for (; next && !kept.has(next); next = next.parent) kept.add(next);
+  }
+  return kept;
+}
+
+/**
+ * Siblings are sorted among themselves. Those with no figure come last in either direction.
+ * @template Item
+ * @param {Row<Item>[]} rows
+ * @param {Set<Row<Item>>} kept
+ * @param {(item: Item) => Key} key
+ * @param {number} direction 1 for ascending, -1 for descending
+ */
+export function arrange(rows, kept, key, direction) {
+  /** @param {Row<Item>} first @param {Row<Item>} second */
+  function compare(first, second) {
+    const [a, b] = [key(first.item), key(second.item)];
+    if (a == null || b == null) return Number(a == null) - Number(b == null);
+    const areNumbers = typeof a === "number" && typeof b === "number";
+    return direction * (areNumbers ? a - b : collator.compare(String(a), String(b)));
+  }
+  const stacked = (/** @type {Row<Item>[]} */ siblings) =>
+    siblings
+      .filter((row) => kept.has(row))
+      .sort(compare)
+      .reverse();
+  const shown = [];
+  const pending = stacked(rows.filter((row) => !row.parent));
+  for (let row; (row = pending.pop());) {
+    shown.push(row);
+    if (row.open) for (const child of stacked(row.children)) pending.push(child);
+  }
+  return shown;
+}

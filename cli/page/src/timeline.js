@@ -1,0 +1,155 @@
+// The power trace over the calls' timeline, on one clock.
+
+import { createBars } from "#bars";
+import { button, element, menu, note, onKeys, section } from "#dom";
+import { joules, seconds, several, whole } from "#format";
+import { GUTTER_PX, createPlot } from "#plot";
+import { isPower, powerLines, sampleText, trace } from "#trace";
+
+/** @import { Bar, Row } from "#bar-paint" */
+/** @import { Report, Series } from "./data.js" */
+/** @import { Line } from "#trace" */
+
+/** The narrowest view, in seconds. */
+const NARROWEST = 1e-6;
+/** A call that is zoomed to keeps this share of its length free on each side. */
+const MARGIN = 0.1;
+const MOST_NAMED = 3;
+
+/**
+ * @param {Report} report
+ * @param {Map<string, number>} hues
+ * @param {(node: number) => void} onSelect
+ */
+export function createTimeline(report, hues, onSelect) {
+  const end = Math.max(report.process.duration_ns / 1e9, NARROWEST);
+  const traces = tracesOf(report);
+  let [chosen] = traces;
+  let [from, to] = [0, end];
+
+  /** @param {number} start @param {number} stop */
+  function view(start, stop) {
+    const span = Math.max(NARROWEST, Math.min(stop - start, end));
+    from = Math.max(0, Math.min((start + stop - span) / 2, end - span));
+    to = from + span;
+    plot.chart()?.setScale("x", { min: from, max: to });
+    bars.update({ from, to });
+    shown.textContent = `${seconds(span)} from ${seconds(from)}`;
+  }
+  /** @param {number} factor of the view's width @param {number} centre */
+  const around = (factor, centre = (from + to) / 2) =>
+    view(centre - ((to - from) * factor) / 2, centre + ((to - from) * factor) / 2);
+  const reset = () => view(0, end);
+
+  const plot = createPlot("Samples", () => trace(chosen.lines, [from, to], view));
+  plot.element.addEventListener("dblclick", reset);
+  const bars = createBars({
+    label: "Timeline of calls",
+    gutter: GUTTER_PX,
+    onSelect: (bar) => bar.node !== undefined && onSelect(bar.node),
+    onZoom(bar) {
+      if (!bar) return reset();
+      const margin = (bar.to - bar.from) * MARGIN;
+      view(bar.from - margin, bar.to + margin);
+    },
+    onHidden: (bar) => around(1, bar.from),
+  });
+  const actions = {
+    "+": () => around(0.5),
+    "-": () => around(2),
+    "[": () => around(1, from),
+    "]": () => around(1, to),
+  };
+  onKeys(bars.frame, actions);
+  const shown = element("span", { class: "note", "data-view": "" });
+  const extent = note(chosen ? extentOf(chosen.lines) : "The report has no samples.");
+  bars.update({ rows: callRows(report, hues) });
+  reset();
+
+  const names = traces.map(({ name }) => name);
+  const controls = [
+    shown,
+    traces.length > 1 &&
+      menu("Trace", names, 0, (index) => {
+        chosen = traces[index];
+        extent.textContent = extentOf(chosen.lines);
+        plot.draw();
+      }),
+    button("‹", actions["["], "Earlier"),
+    button("›", actions["]"], "Later"),
+    button("−", actions["-"], "Zoom out"),
+    button("+", actions["+"], "Zoom in"),
+    button("Reset zoom", reset),
+  ];
+  const calls = report.tracks.length > 0 ? bars.element : note("The report has no logged calls.");
+  const content = [chosen && plot.element, calls, shortfall(report), extent];
+  return { element: section("Timeline", controls, content), update: bars.update };
+}
+
+/** All power in one trace, and one for each other series. @param {Report} report */
+function tracesOf(report) {
+  const power = powerLines(report);
+  const others = report.series
+    .filter((series) => !isPower(series))
+    .map((series) => {
+      const name = [series.meter, series.name].filter(Boolean).join(" ");
+      const unit = series.unit && ` (${series.unit})`;
+      return { name: name + unit, lines: [{ label: name, series }] };
+    });
+  return power.length > 0 ? [{ name: "Power", lines: power }, ...others] : others;
+}
+
+/** The trace in words, for those who cannot point at it. @param {Line[]} lines */
+function extentOf(lines) {
+  /** @param {Series} series */
+  function extent(series) {
+    const values = series.exact?.map((text) => (/^-?\d+$/.test(text) ? BigInt(text) : +text));
+    const all = values ?? series.values;
+    let [least, most] = [0, 0];
+    for (let index = 0; index < all.length; index++) {
+      if (all[index] < all[least]) least = index;
+      if (all[index] > all[most]) most = index;
+    }
+    const ends = `${sampleText(series, least).trim()} to ${sampleText(series, most).trim()}`;
+    return `${several(all.length, "sample")}, ${ends}.`;
+  }
+  const sentences = lines.map(({ label, series }) => `${label}: ${extent(series)}`);
+  return `${sentences.join(" ")} Drag across the trace to zoom.`;
+}
+
+/** @param {Report} report @param {Map<string, number>} hues @returns {Row[]} */
+function callRows({ tracks, nodes }, hues) {
+  return tracks.flatMap(({ thread, rows }, track) =>
+    rows.map((calls, depth) => ({
+      label: depth === 0 && tracks[track - 1]?.thread !== thread ? `thread ${thread}` : undefined,
+      bars: calls.map(([node, start, duration, energy]) => ({
+        from: start / 1e9,
+        to: (start + duration) / 1e9,
+        node,
+        title: nodes[node].title,
+        hue: hues.get(nodes[node].title),
+        describe: () => [
+          seconds(duration / 1e9),
+          `from ${seconds(start / 1e9)} on thread ${thread}`,
+          ...Object.entries(energy).map(([meter, used]) => `about ${joules(used)} on ${meter}`),
+        ],
+      })),
+    })),
+  );
+}
+
+/** Says which calls the timeline lacks, lest a gap be taken for rest. @param {Report} report */
+function shortfall({ nodes }) {
+  const cut = nodes.filter((node) => node.omitted > 0).sort((a, b) => b.omitted - a.omitted);
+  const omitted = cut.reduce((sum, node) => sum + node.omitted, 0);
+  const running = nodes.reduce((sum, node) => sum + (node.in_flight ?? 0), 0);
+  const named = cut.slice(0, MOST_NAMED).map((node) => `${node.title}: ${whole(node.omitted)}`);
+  if (cut.length > MOST_NAMED) named.push("…");
+  const sentences = [
+    omitted > 0 &&
+      `The call log was cut short, so the timeline lacks ${several(omitted, "call")} ` +
+        `(${named.join(", ")}). The flame graph and the tree cover every call.`,
+    running > 0 && `It lacks ${several(running, "call")} that had not ended.`,
+  ].filter(Boolean);
+  return sentences.length > 0 && element("p", { class: "caution" }, sentences.join(" "));
+}
