@@ -107,8 +107,11 @@ function drawPoints(chart, lines) {
 function logScale(values) {
   const sorted = Float64Array.from(values).sort();
   if (!(sorted[0] > 0)) return undefined;
+  // Ticks count up from the low end, so it must be round.
+  const least = sorted[0] / LOG_MARGIN;
+  const decade = 10 ** Math.floor(Math.log10(least));
   /** @type {[number, number]} */
-  const range = [sorted[0] / LOG_MARGIN, sorted[sorted.length - 1] * LOG_MARGIN];
+  const range = [Math.floor(least / decade) * decade, sorted[sorted.length - 1] * LOG_MARGIN];
   return { distr: 3, range: () => range };
 }
 

@@ -25,7 +25,7 @@ export interface Report {
   system: { total_j: number; parts: string[] } | null;
   /** Callers come before their callees. */
   nodes: CallNode[];
-  tracks: { thread: number; rows: Call[][] }[];
+  tracks: { thread: number; rows: Calls[] }[];
   series: Series[];
   never_called: string[];
   warnings: { code: string; message: string }[];
@@ -111,7 +111,13 @@ export interface Recorded {
   max?: number;
 }
 
-export type Call = [node: number, start_ns: number, duration_ns: number, Record<string, number>];
+export interface Calls {
+  node: number[];
+  start_ns: number[];
+  duration_ns: number[];
+  /** For each call in turn, its joules on each of the report's meters. */
+  energy_j: (number | null)[];
+}
 
 export interface Series {
   meter: string | null;

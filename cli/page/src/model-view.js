@@ -153,7 +153,7 @@ function columns(meter, isOne) {
       show: ({ title, point }) => [
         nameText(title),
         point.error !== null && badge("failed", "bad"),
-        ...point.best.map((objective) => badge(`least ${objective}`, "good")),
+        point.best.length > 0 && badge(`least ${point.best.join(", ")}`, "good"),
       ],
     },
     {
@@ -201,7 +201,7 @@ function columns(meter, isOne) {
   const file = {
     title: "Model",
     isText: true,
-    width: 240,
+    width: 180,
     key: ({ model }) => model.file,
     show: ({ model }) => nameText(model.file),
   };

@@ -7,7 +7,7 @@ import { GUTTER_PX, createPlot } from "#plot";
 import { isPower, powerLines, sampleText, trace } from "#trace";
 
 /** @import { Bar, Row } from "#bar-paint" */
-/** @import { Report, Series } from "./data.js" */
+/** @import { Calls, Report, Series } from "./data.js" */
 /** @import { Line } from "#trace" */
 
 /** The narrowest view, in seconds. */
@@ -118,22 +118,29 @@ function extentOf(lines) {
 }
 
 /** @param {Report} report @param {Map<string, number>} hues @returns {Row[]} */
-function callRows({ tracks, nodes }, hues) {
+function callRows({ tracks, nodes, meters }, hues) {
+  const nodeHues = nodes.map(({ title }) => hues.get(title));
+  /** @param {Calls} calls @param {number} thread @returns {Bar[]} */
+  const barsOf = ({ node: indices, start_ns, duration_ns, energy_j }, thread) =>
+    indices.map((node, call) => ({
+      from: start_ns[call] / 1e9,
+      to: (start_ns[call] + duration_ns[call]) / 1e9,
+      node,
+      title: nodes[node].title,
+      hue: nodeHues[node],
+      describe: () => [
+        seconds(duration_ns[call] / 1e9),
+        `from ${seconds(start_ns[call] / 1e9)} on thread ${thread}`,
+        ...meters.flatMap(({ id }, meter) => {
+          const used = energy_j[call * meters.length + meter];
+          return used === null ? [] : `about ${joules(used)} on ${id}`;
+        }),
+      ],
+    }));
   return tracks.flatMap(({ thread, rows }, track) =>
     rows.map((calls, depth) => ({
       label: depth === 0 && tracks[track - 1]?.thread !== thread ? `thread ${thread}` : undefined,
-      bars: calls.map(([node, start, duration, energy]) => ({
-        from: start / 1e9,
-        to: (start + duration) / 1e9,
-        node,
-        title: nodes[node].title,
-        hue: hues.get(nodes[node].title),
-        describe: () => [
-          seconds(duration / 1e9),
-          `from ${seconds(start / 1e9)} on thread ${thread}`,
-          ...Object.entries(energy).map(([meter, used]) => `about ${joules(used)} on ${meter}`),
-        ],
-      })),
+      bars: barsOf(calls, thread),
     })),
   );
 }

@@ -25,10 +25,10 @@ export const powerLines = (report) =>
 export const sampleText = (series, index) =>
   `${exact(series.exact?.[index] ?? String(series.values[index]))} ${series.unit}`;
 
-/** The sample that covers a moment, or else the last. @param {Series} series @param {number} at in seconds */
-function sampleAt({ t_ns }, at) {
-  const index = t_ns.findIndex((t) => t / 1e9 >= at);
-  return index < 0 ? t_ns.length - 1 : index;
+/** The sample that covers a moment. @param {Series} series @param {number} at in seconds */
+function textAt(series, at) {
+  const index = series.t_ns.findIndex((t) => t / 1e9 >= at);
+  return index < 0 ? "–" : sampleText(series, index);
 }
 
 /** With a break where a meter fell silent. @param {Series} series @returns {uPlot.AlignedData} */
@@ -70,7 +70,7 @@ export function trace(lines, [min, max], onZoom) {
     paths: power ? uPlot.paths.stepped?.({ align: -1 }) : undefined,
     points: { show: !power || series.values.length === 1, size: 3 },
     value: (chart, value, _, at) =>
-      at == null || value === null ? "–" : sampleText(series, sampleAt(series, chart.data[0][at])),
+      at == null || value === null ? "–" : textAt(series, chart.data[0][at]),
   });
   /** @param {uPlot} chart */
   function zoomToSelection(chart) {

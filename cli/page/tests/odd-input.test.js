@@ -3,7 +3,14 @@ import { column, press, region, says, settled } from "./browser.js";
 import { call, large, model, node, report, typical } from "./samples.js";
 import { pageTest } from "./suite.js";
 
-const NAMES = ["</script><h5>a", "<!--<script>", "<h5>&amp;", "__proto__", "${a}%0A#", "größe 测试"];
+const NAMES = [
+  "</script><h5>a",
+  "<!--<script>",
+  "<h5>&amp;",
+  "__proto__",
+  "${a}%0A#",
+  "größe 测试",
+];
 const odd = report(
   NAMES.map((name, index) => ({
     ...node(name, 1, 10, 9 - index),
@@ -50,7 +57,13 @@ const unmetered = report([node("app::work", 1, 10, 0)]);
 const reason = "no driver; install one";
 unmetered.meters = [{ id: "gpu0", key: "", kind: "nvml", status: "unavailable", reason }];
 unmetered.samples = [];
-unmetered.roots[0].measurements[1] = { name: "energy", meter: null, value: null, unit: "J", reason };
+unmetered.roots[0].measurements[1] = {
+  name: "energy",
+  meter: null,
+  value: null,
+  unit: "J",
+  reason,
+};
 
 pageTest("missing energy is n/a with its reason", { "a.json": unmetered }, async (page) => {
   assert.deepEqual(await column(page, "Energy"), ["n/a"]);

@@ -75,7 +75,7 @@ pageTest("every figure is reached and worked by keyboard", files, async (page) =
   await says(region(page, "Flame graph").getByRole("status"), "app::decode", "1.80 s");
   await tabTo("Timeline of calls");
   await press(page, "ArrowDown", "ArrowDown", "ArrowRight", "Enter");
-  await says(region(page, "Timeline"), "from 3.10 s on thread 1", "1.08 s from 3.01 s");
+  await says(region(page, "Timeline"), "3.10 s on thread 1 · about 90.0 J", "1.08 s from 3.01 s");
   await press(page, "Escape", "+", "]");
   await says(region(page, "Timeline"), "2.60 s from 2.60 s");
   await tabTo("Call tree");

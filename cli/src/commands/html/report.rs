@@ -20,7 +20,7 @@ pub(super) struct ReportData<'a> {
     system: &'a Option<System>,
     /// Flat, with callers first, so that no depth of tree troubles a browser.
     nodes: Vec<NodeData<'a>>,
-    tracks: Vec<Track<'a>>,
+    tracks: Vec<Track>,
     series: Vec<Series<'a>>,
     never_called: Vec<String>,
     warnings: &'a [Warning],

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jouletrace::Report;
-use jouletrace::report::{Number, Sample};
+use jouletrace::report::{Meter, Number, Sample};
 use serde::Serialize;
 
 use crate::lanes;
@@ -13,14 +13,20 @@ const MOST_EXACT: u128 = 1 << 53;
 
 /// Calls of one thread that nest, in rows by depth. Each row is in order of time.
 #[derive(Serialize)]
-pub(super) struct Track<'a> {
+pub(super) struct Track {
     thread: u64,
-    rows: Vec<Vec<Call<'a>>>,
+    rows: Vec<Calls>,
 }
 
-/// The node's index, the start and the duration in nanoseconds, and the joules by meter.
-#[derive(Serialize)]
-struct Call<'a>(usize, u64, u64, &'a BTreeMap<String, f64>);
+/// In columns, which a browser reads far faster than an object for each call.
+#[derive(Default, Serialize)]
+struct Calls {
+    node: Vec<usize>,
+    start_ns: Vec<u64>,
+    duration_ns: Vec<u64>,
+    /// For each call in turn, its joules on each of the report's meters.
+    energy_j: Vec<Option<f32>>,
+}
 
 /// The samples of one quantity, in order of time.
 #[derive(Serialize)]
@@ -34,19 +40,23 @@ pub(super) struct Series<'a> {
     exact: Option<Vec<String>>,
 }
 
-pub(super) fn tracks(report: &Report) -> Vec<Track<'_>> {
+pub(super) fn tracks(report: &Report) -> Vec<Track> {
     // With each track, the ends of its open calls.
-    let mut tracks = BTreeMap::<_, (Vec<Vec<Call>>, Vec<u64>)>::new();
+    let mut tracks = BTreeMap::<_, (Vec<Calls>, Vec<u64>)>::new();
     for placed in lanes::place(report) {
         let call = placed.call;
         let (rows, open) = tracks.entry((call.thread, placed.lane)).or_default();
         while open.pop_if(|end| *end <= call.start_ns).is_some() {}
         if rows.len() == open.len() {
-            rows.push(Vec::new());
+            rows.push(Calls::default());
         }
-        let (start, duration) = (call.start_ns, call.duration_ns);
-        rows[open.len()].push(Call(placed.index, start, duration, &call.energy_j));
-        open.push(start.saturating_add(duration));
+        let row = &mut rows[open.len()];
+        row.node.push(placed.index);
+        row.start_ns.push(call.start_ns);
+        row.duration_ns.push(call.duration_ns);
+        let joules = |meter: &Meter| call.energy_j.get(&meter.id).map(|&joules| joules as f32);
+        row.energy_j.extend(report.meters.iter().map(joules));
+        open.push(call.start_ns.saturating_add(call.duration_ns));
     }
     let track = |((thread, _), (rows, _))| Track { thread, rows };
     tracks.into_iter().map(track).collect()
