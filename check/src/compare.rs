@@ -92,11 +92,11 @@ impl Row {
             .into());
         };
 
-        let rounds = mix.rounds(kernel) as f64;
+        let launches = mix.launches(kernel) as f64;
         let mean =
             |of: fn(&Steady) -> f64| steady.iter().map(of).sum::<f64>() / steady.len() as f64;
-        let round_j = mean(Steady::round_j);
-        let references: Vec<f64> = steady.iter().map(|run| run.round_j() * rounds).collect();
+        let launch_j = mean(Steady::launch_j);
+        let references: Vec<f64> = steady.iter().map(|run| run.launch_j() * launches).collect();
         Ok(Self {
             call_ms: mix.call_ms,
             mode,
@@ -108,15 +108,15 @@ impl Row {
                 node.gpu_time()
             })?,
             wall_s: seconds(node.time())?,
-            reference_s: mean(|run| run.round_s) * rounds,
-            reference_j: round_j * rounds,
+            reference_s: mean(|run| run.launch_s) * launches,
+            reference_j: launch_j * launches,
             value_j,
             interval_j: [low, high],
             method,
             standing: standing([low, high], &references),
             both_ends_error: both_ends
-                .filter(|read| read.rounds > 0)
-                .map(|read| read.joules / read.rounds as f64 / round_j - 1.0),
+                .filter(|read| read.launches > 0)
+                .map(|read| read.joules / read.launches as f64 / launch_j - 1.0),
         })
     }
 }

@@ -90,7 +90,7 @@ impl Findings {
         for (kernel, runs) in Kernel::ALL.iter().zip(&self.steady) {
             write!(f, "{:12}{:7.1} W", kernel.name(), runs[0].watts)?;
             if let [before, after] = &runs[..] {
-                let drift = percent(after.round_j() / before.round_j() - 1.0);
+                let drift = percent(after.launch_j() / before.launch_j() - 1.0);
                 write!(
                     f,
                     " before the mixes, {:.1} W after; energy for the same work {drift}",
@@ -105,7 +105,7 @@ impl Findings {
     fn mixes(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
-            "\n  call  mode      kernel      calls  reference    error  interval          method      reference is  counter at both ends"
+            "\n  call  mode      kernel      calls  reference    error  interval            method      reference is  counter at both ends"
         )?;
         for row in &self.rows {
             let error = |joules: f64| percent(joules / row.reference_j - 1.0);
@@ -122,7 +122,7 @@ impl Findings {
             };
             writeln!(
                 f,
-                "{:3} ms  {:10}{:12}{:5}{:9.1} J{:>9}  {:18}{method:12}{standing:14}{}",
+                "{:3} ms  {:10}{:12}{:5}{:9.1} J{:>9}  {:19} {method:12}{standing:14}{}",
                 row.call_ms,
                 row.mode.name(),
                 row.kernel,

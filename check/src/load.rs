@@ -1,4 +1,7 @@
 //! Kernels of different power, sized by time.
+//!
+//! Every load is a number of identical launches. A kernel's cost need not be proportional to the
+//! length of its loop, so only that lets a steady run stand for calls of any length.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
@@ -20,12 +23,19 @@ const BLOCK: u32 = 256;
 /// Enough to keep a multiprocessor busy, and few enough to fit any at once.
 const BLOCKS_PER_PROCESSOR: u32 = 4;
 
-/// One kernel of a steady run: long against a launch, short against a display's watchdog.
-const STEADY_LAUNCH: Duration = Duration::from_millis(50);
-/// Launches kept in the queue, so that a late host leaves no gap.
+/// Shorter than any call, and long enough for the calls between two waits to fit the driver's queue.
+const LAUNCH: Duration = Duration::from_millis(1);
+/// Launches between two events of a steady run.
+const STEADY_BATCH: u32 = 50;
+/// Batches kept in the queue, so that a late host leaves no gap.
 const STEADY_AHEAD: usize = 3;
-/// A launch this long is timed well enough to size the others by.
-const CALIBRATION: Duration = Duration::from_millis(20);
+/// This many launches are timed well enough to size the others by.
+const CALIBRATION_BATCH: u32 = 20;
+
+/// How many launches take about this long.
+pub(crate) fn launches(length: Duration) -> u32 {
+    (length.div_duration_f64(LAUNCH).round() as u32).max(1)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kernel {
@@ -57,8 +67,8 @@ pub(crate) struct Gpu {
     data: CudaSlice<f32>,
     results: CudaSlice<f32>,
     blocks: u32,
-    /// By kernel.
-    rounds_per_second: [f64; 3],
+    /// The length of one launch's loop, by kernel.
+    rounds: [u32; 3],
 }
 
 impl Gpu {
@@ -85,10 +95,10 @@ impl Gpu {
             results: stream.alloc_zeros(4 * (blocks * BLOCK) as usize)?,
             stream,
             blocks,
-            rounds_per_second: [0.0; 3],
+            rounds: [1; 3],
         };
         for kernel in Kernel::ALL {
-            gpu.rounds_per_second[kernel as usize] = gpu.calibrate(kernel)?;
+            gpu.rounds[kernel as usize] = gpu.calibrate(kernel)?;
         }
         Ok(gpu)
     }
@@ -99,20 +109,25 @@ impl Gpu {
         Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
-    fn calibrate(&self, kernel: Kernel) -> Result<f64> {
+    /// How many rounds take about `LAUNCH`.
+    fn calibrate(&self, kernel: Kernel) -> Result<u32> {
+        let batch =
+            |rounds| (0..CALIBRATION_BATCH).try_for_each(|_| self.launch_once(kernel, rounds));
         let time = |rounds| -> Result<f64> {
-            // The first launch hides the host's delay in queueing the second.
-            self.launch(kernel, rounds)?;
+            // The first batch hides the host's delay in queueing the second.
+            batch(rounds)?;
             let start = self.mark()?;
-            self.launch(kernel, rounds)?;
-            Ok(f64::from(start.elapsed_ms(&self.mark()?)?) / 1e3)
+            batch(rounds)?;
+            let seconds = f64::from(start.elapsed_ms(&self.mark()?)?) / 1e3;
+            Ok(seconds / f64::from(CALIBRATION_BATCH))
         };
-        for rounds in (6..31).map(|power| 1 << power) {
+        let wanted = LAUNCH.as_secs_f64();
+        for rounds in (2..31).map(|power| 1 << power) {
             // The lesser of two, in case the host was late all the same.
-            if time(rounds)? >= CALIBRATION.as_secs_f64() {
+            if time(rounds)? >= wanted {
                 let seconds = time(rounds)?.min(time(rounds)?);
-                if seconds >= CALIBRATION.as_secs_f64() {
-                    return Ok(f64::from(rounds) / seconds);
+                if seconds >= wanted {
+                    return Ok((f64::from(rounds) * wanted / seconds).ceil() as u32);
                 }
             }
         }
@@ -123,13 +138,12 @@ impl Gpu {
         .into())
     }
 
-    /// How many rounds take about this long.
-    pub(crate) fn rounds(&self, kernel: Kernel, length: Duration) -> u32 {
-        ((self.rounds_per_second[kernel as usize] * length.as_secs_f64()) as u32).max(1)
+    /// Queues the kernel this many times and returns.
+    pub(crate) fn launch(&self, kernel: Kernel, launches: u32) -> Result<()> {
+        (0..launches).try_for_each(|_| self.launch_once(kernel, self.rounds[kernel as usize]))
     }
 
-    /// Queues the kernel and returns.
-    pub(crate) fn launch(&self, kernel: Kernel, rounds: u32) -> Result<()> {
+    fn launch_once(&self, kernel: Kernel, rounds: u32) -> Result<()> {
         let (function, blocks) = match kernel {
             Kernel::Arithmetic => (&self.arithmetic, self.blocks),
             Kernel::Memory => (&self.memory, self.blocks),
@@ -158,19 +172,18 @@ impl Gpu {
     }
 
     /// Runs `observe` once the kernel has run without a break for `warm_up`, and keeps it running.
-    /// Also returns the seconds that a round took meanwhile.
+    /// Also returns the seconds that a launch took meanwhile.
     pub(crate) fn under_load<T>(
         &self,
         kernel: Kernel,
         warm_up: Duration,
         observe: impl FnOnce() -> T,
     ) -> Result<(T, f64)> {
-        let rounds = self.rounds(kernel, STEADY_LAUNCH);
         let (warm, done) = (AtomicBool::new(false), AtomicBool::new(false));
         let feed = || -> Result<f64> {
             let (mut marks, mut cold) = (Vec::new(), 0);
             while !done.load(Relaxed) || marks.len() < cold + 2 {
-                self.launch(kernel, rounds)?;
+                self.launch(kernel, STEADY_BATCH)?;
                 marks.push(self.mark()?);
                 if !warm.load(Relaxed) {
                     cold = marks.len() - 1;
@@ -179,9 +192,9 @@ impl Gpu {
                     marks[oldest].synchronize()?;
                 }
             }
-            let launches = marks.len() - 1 - cold;
-            let seconds = f64::from(marks[cold].elapsed_ms(&marks[cold + launches])?) / 1e3;
-            Ok(seconds / launches as f64 / f64::from(rounds))
+            let batches = marks.len() - 1 - cold;
+            let seconds = f64::from(marks[cold].elapsed_ms(&marks[cold + batches])?) / 1e3;
+            Ok(seconds / batches as f64 / f64::from(STEADY_BATCH))
         };
         std::thread::scope(|scope| {
             let feeder = scope.spawn(feed);
@@ -189,10 +202,10 @@ impl Gpu {
             warm.store(true, Relaxed);
             let observed = observe();
             done.store(true, Relaxed);
-            let round = feeder
+            let launch_s = feeder
                 .join()
                 .map_err(|_| "the thread that launches kernels panicked")??;
-            Ok((observed, round))
+            Ok((observed, launch_s))
         })
     }
 }

@@ -102,7 +102,7 @@ fn check(gpu: &Gpu, board: &Board<'_>, plan: &Plan, folder: &Path) -> Result<Fin
     };
     run_steadily(&mut tracer, "steady_before")?;
 
-    let mixes = CALL_MS.map(|call_ms| Mix::new(gpu, call_ms, plan.mix));
+    let mixes = CALL_MS.map(|call_ms| Mix::new(call_ms, plan.mix));
     let mut passes = Vec::new();
     for mix in &mixes {
         eprintln!("Interleaving calls of about {} ms", mix.call_ms);

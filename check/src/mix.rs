@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::board::Board;
-use crate::load::{Gpu, Kernel};
+use crate::load::{self, Gpu, Kernel};
 use crate::trace::{Call, Tracer};
 
 /// How seldom a queued mix waits for the GPU.
@@ -41,34 +41,34 @@ pub(crate) struct Mix {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BothEnds {
     pub(crate) joules: f64,
-    pub(crate) rounds: u64,
+    pub(crate) launches: u64,
 }
 
 #[measure(energy, sync, label = kernel.name())]
-fn waited(gpu: &Gpu, kernel: Kernel, rounds: u32) -> Result<()> {
-    gpu.launch(kernel, rounds)
+fn waited(gpu: &Gpu, kernel: Kernel, launches: u32) -> Result<()> {
+    gpu.launch(kernel, launches)
 }
 
 #[measure(energy, gpu_time, label = kernel.name())]
-fn queued(gpu: &Gpu, kernel: Kernel, rounds: u32) -> Result<()> {
-    gpu.launch(kernel, rounds)
+fn queued(gpu: &Gpu, kernel: Kernel, launches: u32) -> Result<()> {
+    gpu.launch(kernel, launches)
 }
 
 impl Mix {
-    pub(crate) fn new(gpu: &Gpu, call_ms: u32, length: Duration) -> Self {
+    pub(crate) fn new(call_ms: u32, length: Duration) -> Self {
         let mut random = fastrand::Rng::with_seed(call_ms.into());
         let mean = Duration::from_millis(call_ms.into());
         let each = length.div_duration_f64(mean) as usize / Kernel::ALL.len();
         let mut kernels = Kernel::ALL.repeat(each.max(1));
         random.shuffle(&mut kernels);
-        let size = |kernel| (kernel, gpu.rounds(kernel, mean.mul_f64(0.5 + random.f64())));
+        let size = |kernel| (kernel, load::launches(mean.mul_f64(0.5 + random.f64())));
         Self {
             call_ms,
             calls: kernels.into_iter().map(size).collect(),
         }
     }
 
-    pub(crate) fn rounds(&self, kernel: Kernel) -> u64 {
+    pub(crate) fn launches(&self, kernel: Kernel) -> u64 {
         let own = self.calls.iter().filter(|call| call.0 == kernel);
         own.map(|call| u64::from(call.1)).sum()
     }
@@ -84,9 +84,9 @@ impl Mix {
         let board = tracer.board;
         let profile = self.start_profile(Mode::Sync, folder)?;
         tracer.record(&format!("mix_{}ms", self.call_ms), |calls| -> Result<()> {
-            for &(kernel, rounds) in &self.calls {
+            for &(kernel, launches) in &self.calls {
                 let start = board.now();
-                waited(gpu, kernel, rounds)?;
+                waited(gpu, kernel, launches)?;
                 calls.push(Call {
                     kernel,
                     start,
@@ -101,8 +101,8 @@ impl Mix {
     pub(crate) fn run_queued(&self, gpu: &Gpu, folder: &Path) -> Result<Report> {
         let profile = self.start_profile(Mode::GpuTime, folder)?;
         for calls in self.calls.chunks(CALLS_PER_WAIT) {
-            for &(kernel, rounds) in calls {
-                queued(gpu, kernel, rounds)?;
+            for &(kernel, launches) in calls {
+                queued(gpu, kernel, launches)?;
             }
             gpu.wait()?;
         }
@@ -127,17 +127,17 @@ impl Mix {
     ) -> Result<[BothEnds; 3]> {
         let mut totals = [BothEnds::default(); 3];
         let start = Instant::now();
-        for &(kernel, rounds) in self.calls.iter().take_while(|_| start.elapsed() < limit) {
+        for &(kernel, launches) in self.calls.iter().take_while(|_| start.elapsed() < limit) {
             let Some(before) = board.counter_j() else {
                 continue;
             };
-            gpu.launch(kernel, rounds)?;
+            gpu.launch(kernel, launches)?;
             gpu.wait()?;
             let Some(after) = board.counter_j() else {
                 continue;
             };
             totals[kernel as usize].joules += after.value - before.value;
-            totals[kernel as usize].rounds += u64::from(rounds);
+            totals[kernel as usize].launches += u64::from(launches);
         }
         Ok(totals)
     }

@@ -19,12 +19,12 @@ const STEP_LIMIT_S: f64 = 1.5;
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Steady {
     pub(crate) watts: f64,
-    pub(crate) round_s: f64,
+    pub(crate) launch_s: f64,
 }
 
 impl Steady {
-    pub(crate) fn round_j(&self) -> f64 {
-        self.watts * self.round_s
+    pub(crate) fn launch_j(&self) -> f64 {
+        self.watts * self.launch_s
     }
 }
 
@@ -38,7 +38,7 @@ pub(crate) fn run(
 ) -> Result<Vec<Steady>> {
     let one = |kernel| {
         let start = board.now();
-        let (watts, round_s) = gpu.under_load(kernel, plan.warm_up, || match source {
+        let (watts, launch_s) = gpu.under_load(kernel, plan.warm_up, || match source {
             Source::Counter => counter_watts(board, || sleep(plan.steady)),
             _ => mean_watts(board, source, plan.steady),
         })?;
@@ -48,7 +48,7 @@ pub(crate) fn run(
             end: board.now(),
         });
         let watts = watts.ok_or_else(|| format!("the {} stopped answering", source.name()))?;
-        Ok(Steady { watts, round_s })
+        Ok(Steady { watts, launch_s })
     };
     Kernel::ALL.into_iter().map(one).collect()
 }
