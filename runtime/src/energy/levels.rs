@@ -15,6 +15,10 @@ pub(crate) struct Hardware {
 
 /// With no stated limit, a short call may draw this many times the highest reading.
 const HEADROOM: f64 = 4.0;
+/// A glance this far over the limit is no noise: the board lets short bursts through.
+const OVER_THE_LIMIT: f64 = 1.05;
+/// Such a burst may reach this many times the limit. An H100 limited to 700 W read 897 W.
+const BURST: f64 = 1.3;
 /// No call draws less than this part of the lowest reading.
 const FOOTROOM: f64 = 0.1;
 /// An idle level needs this much time with no call in sight.
@@ -30,6 +34,7 @@ pub(super) struct Levels {
     /// The latest reading, once there is one.
     pub(super) latest_w: Option<f64>,
     peak_w: f64,
+    bursts: bool,
     /// The lowest level that the board held outside every call, and at all.
     quiet_w: f64,
     lowest_w: f64,
@@ -44,6 +49,7 @@ impl Levels {
             hardware,
             latest_w: None,
             peak_w: 0.0,
+            bursts: false,
             quiet_w: unseen,
             lowest_w: unseen,
         }
@@ -52,6 +58,9 @@ impl Levels {
     pub(super) fn see(&mut self, reading: &Reading) {
         self.latest_w = Some(reading.watts);
         self.peak_w = self.peak_w.max(reading.watts);
+        // A counter's step also passes the limit when it is only mistimed.
+        let is_over = |limit| !reading.is_integral() && reading.watts > OVER_THE_LIMIT * limit;
+        self.bursts |= self.hardware.power_limit_w.is_some_and(is_over);
     }
 
     /// Takes note of an epoch's readings, and of those among them that saw no call.
@@ -60,11 +69,13 @@ impl Levels {
         self.quiet_w = self.quiet_w.min(low_level(quiet));
     }
 
-    /// The most that the board can draw. A limit holds only on average, so a reading may pass it.
+    /// The most that the board can draw. A limit holds only on average, so a reading may pass it,
+    /// and a short call may pass every reading.
     pub(super) fn ceiling_w(&self) -> f64 {
         const TINY_W: f64 = 1e-9;
         let limit = self.hardware.power_limit_w;
         limit
+            .map(|limit| if self.bursts { BURST * limit } else { limit })
             .unwrap_or(HEADROOM * self.peak_w)
             .max(self.peak_w)
             .max(TINY_W)

@@ -3,6 +3,7 @@
 mod accuracy;
 mod books;
 mod faults;
+mod h100;
 mod replay;
 mod rig;
 mod scale;

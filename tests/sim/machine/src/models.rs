@@ -82,11 +82,27 @@ impl Board {
         }
     }
 
-    /// An H100, whose `nvmlDeviceGetPowerUsage` is a one-second mean.
+    /// An H100, fitted to a recording of a real one. `nvmlDeviceGetPowerUsage` is a one-second mean.
     pub fn h100() -> Self {
+        let window = Window::Lag(0.014);
         Self {
-            polled: polled(0.100, Window::Mean(0.025), true),
-            ..Self::sized("NVIDIA H100 80GB HBM3", (9, 0), 132, 80, 70.0..700.0)
+            clock_mhz: 1980,
+            noise: 0.005,
+            ring: Some(Ring {
+                jitter: 0.005,
+                length: 119,
+                window,
+                delay: 0.004,
+                ..RING
+            }),
+            counter: Some(Counter {
+                period: 0.100_01,
+                delay: 0.010,
+                read_cost: (0.002_4, 0.004_2),
+                ..COUNTER
+            }),
+            polled: polled(0.100_06, window, true),
+            ..Self::sized("NVIDIA H100 80GB HBM3", (9, 0), 132, 80, 73.0..700.0)
         }
     }
 
@@ -222,3 +238,6 @@ impl Board {
 
 /// From idle to the power limit.
 type Watts = std::ops::Range<f64>;
+
+#[cfg(test)]
+mod tests;
