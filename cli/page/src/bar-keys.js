@@ -1,20 +1,18 @@
 // Where the arrow keys lead among rows of bars.
 
-/** @import { Bar, Scene } from "#bar-paint" */
-/** @typedef {{row: number, bar: Bar}} Place */
+/** @import { Place, Scene } from "#bar-paint" */
 
 /** The first bar in view. @param {Scene} scene @returns {Place | undefined} */
 export function firstPlace({ rows, from, to }) {
-  for (const [row, { bars }] of rows.entries()) {
-    const bar = bars.find((bar) => bar.to >= from && bar.from <= to);
-    if (bar) return { row, bar };
+  for (const [row, { starts, ends }] of rows.entries()) {
+    const index = starts.findIndex((start, index) => ends[index] >= from && start <= to);
+    if (index >= 0) return { row, index };
   }
 }
 
 /** @param {Scene} scene @param {Place} place @param {number} step @returns {Place} */
-export function beside({ rows }, { row, bar }, step) {
-  const { bars } = rows[row];
-  return { row, bar: bars[bars.indexOf(bar) + step] ?? bar };
+export function beside({ rows }, { row, index }, step) {
+  return { row, index: Math.max(0, Math.min(index + step, rows[row].starts.length - 1)) };
 }
 
 /**
@@ -25,10 +23,11 @@ export function beside({ rows }, { row, bar }, step) {
  * @returns {Place}
  */
 export function across({ rows }, place, step) {
-  const bars = rows[place.row + step]?.bars ?? [];
-  if (bars.length === 0) return place;
-  const overlap = (/** @type {Bar} */ bar) =>
-    Math.min(bar.to, place.bar.to) - Math.max(bar.from, place.bar.from);
-  const bar = bars.reduce((best, next) => (overlap(next) > overlap(best) ? next : best));
-  return { row: place.row + step, bar };
+  const row = place.row + step;
+  if (!rows[row]?.starts.length) return place;
+  const { starts, ends } = rows[row];
+  const { from, to } = rows[place.row].bar(place.index);
+  const overlap = (/** @type {number} */ at) => Math.min(ends[at], to) - Math.max(starts[at], from);
+  const index = starts.reduce((best, _, next) => (overlap(next) > overlap(best) ? next : best), 0);
+  return { row, index };
 }

@@ -13,8 +13,12 @@ import { styled } from "#theme";
  * @property {boolean} [doubtful] hatched
  *
  * @typedef {object} Row
- * @property {Bar[]} bars in order, and not overlapping
+ * @property {Float64Array} starts of its bars, which are in order and do not overlap
+ * @property {Float64Array} ends
+ * @property {(index: number) => Bar} bar is asked only for those that are drawn or pointed at
  * @property {string} [label] for the gutter
+ *
+ * @typedef {{row: number, index: number}} Place
  *
  * @typedef {object} Scene
  * @property {Row[]} rows
@@ -23,13 +27,15 @@ import { styled } from "#theme";
  * @property {number} gutter pixels to the left of the bars
  * @property {string} query bars whose title lacks it are faint
  * @property {number} [node] the selected one
- * @property {Bar} [cursor] where the keyboard is
+ * @property {Place} [cursor] where the keyboard is
  */
 
 export const ROW_PX = 22;
 const BAR_PX = ROW_PX - 2;
 const PADDING_PX = 5;
 const NARROWEST_TITLED_PX = 28;
+/** Wider bars give up their last pixel, to stand apart. */
+const GAPLESS_PX = 3;
 const HATCH_PX = 7;
 const FAINT = 0.25;
 
@@ -48,9 +54,8 @@ export function paint(canvas, scene, { width, height, top }) {
   pen.font = `12px ${styled("font")}`;
   pen.textBaseline = "middle";
   const [tone, ink, muted, grey] = ["bar-tone", "ink", "muted", "rule"].map(styled);
+  pen.strokeStyle = ink;
   const scale = (width - scene.gutter) / (scene.to - scene.from);
-  const x = (/** @type {number} */ at) =>
-    scene.gutter + (Math.max(scene.from, Math.min(at, scene.to)) - scene.from) * scale;
 
   const first = Math.floor(top / ROW_PX);
   scene.rows.slice(first, first + height / ROW_PX + 2).forEach((row, index) => {
@@ -58,31 +63,49 @@ export function paint(canvas, scene, { width, height, top }) {
     pen.globalAlpha = 1;
     pen.fillStyle = muted;
     if (row.label) pen.fillText(row.label, 0, y + BAR_PX / 2, scene.gutter - PADDING_PX);
-    let painted = -Infinity;
-    for (const bar of row.bars) {
-      if (bar.to < scene.from || bar.from > scene.to) continue;
-      const [left, right] = [x(bar.from), x(bar.to)];
-      // One bar stands for all that share its pixel, so that the cost follows the screen's size.
-      if (right < painted && bar !== scene.cursor) continue;
-      const wide = Math.max(right - left - (right - left > 3 ? 1 : 0), 1);
-      if (right === left && bar.to > bar.from) continue;
-      painted = left + wide;
+    const cursor = scene.cursor?.row === first + index ? scene.cursor.index : -1;
+    for (const at of distinct(row, scene, 1 / scale, cursor)) {
+      const bar = row.bar(at);
+      const left = scene.gutter + (Math.max(bar.from, scene.from) - scene.from) * scale;
+      const right = scene.gutter + (Math.min(bar.to, scene.to) - scene.from) * scale;
+      const wide = Math.max(right - left - (right - left > GAPLESS_PX ? 1 : 0), 1);
       pen.globalAlpha = bar.title.toLowerCase().includes(scene.query) ? 1 : FAINT;
       pen.fillStyle = bar.hue === undefined ? grey : `oklch(${tone} ${bar.hue})`;
       pen.fillRect(left, y, wide, BAR_PX);
-      pen.fillStyle = pen.strokeStyle = ink;
       if (bar.doubtful) hatch(pen, left, y, wide);
       if (wide >= NARROWEST_TITLED_PX) {
         const text = fitted(pen, bar, wide - 2 * PADDING_PX);
+        pen.fillStyle = ink;
         pen.fillText(text, left + PADDING_PX, y + BAR_PX / 2 + 1);
       }
       const isSelected = bar.node !== undefined && bar.node === scene.node && wide > PADDING_PX;
-      if (isSelected || bar === scene.cursor) {
-        pen.lineWidth = bar === scene.cursor ? 2 : 1;
+      if (isSelected || at === cursor) {
+        pen.lineWidth = at === cursor ? 2 : 1;
         pen.strokeRect(left + 0.5, y + 0.5, Math.max(wide - 1, 1), BAR_PX - 1);
       }
     }
   });
+}
+
+/**
+ * The bars in view. One stands for all that share its pixel, so that the cost follows the screen.
+ * @param {Row} row
+ * @param {Scene} scene
+ * @param {number} pixel its length on the axis
+ * @param {number} cursor a bar that is never left out
+ */
+function distinct({ starts, ends }, { from, to }, pixel, cursor) {
+  const kept = [];
+  let covered = -Infinity;
+  for (let index = 0; index < starts.length && starts[index] <= to; index++) {
+    if (ends[index] < from || (ends[index] < covered && index !== cursor)) continue;
+    const left = Math.max(starts[index], from);
+    const right = Math.min(ends[index], to);
+    if (right === left && ends[index] > starts[index]) continue;
+    covered = Math.max(right - left > GAPLESS_PX * pixel ? right - pixel : right, left + pixel);
+    kept.push(index);
+  }
+  return kept;
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {number} left @param {number} y @param {number} wide */

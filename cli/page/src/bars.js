@@ -5,8 +5,7 @@ import { ROW_PX, paint } from "#bar-paint";
 import { element, onKeys, onWidth } from "#dom";
 import { onTheme } from "#theme";
 
-/** @import { Bar, Scene } from "#bar-paint" */
-/** @import { Place } from "#bar-keys" */
+/** @import { Bar, Place, Scene } from "#bar-paint" */
 
 /** Deeper figures scroll. */
 const MOST_ROWS = 16;
@@ -42,7 +41,7 @@ export function createBars({ label, gutter, onSelect, onZoom, onHidden }) {
     const height = Math.min(scene.rows.length, MOST_ROWS) * ROW_PX;
     sheet.style.height = `${scene.rows.length * ROW_PX}px`;
     frame.style.height = `${height}px`;
-    scene.cursor = place?.bar;
+    scene.cursor = place;
     paint(canvas, scene, { width: frame.clientWidth, height, top: frame.scrollTop });
   }
 
@@ -51,17 +50,25 @@ export function createBars({ label, gutter, onSelect, onZoom, onHidden }) {
     const row = Math.floor((event.offsetY + frame.scrollTop) / ROW_PX);
     const perPixel = (scene.to - scene.from) / (frame.clientWidth - gutter);
     const at = scene.from + (event.offsetX - gutter) * perPixel;
-    const within = (/** @type {number} */ slack) =>
-      scene.rows[row]?.bars.find((bar) => bar.from - slack <= at && at <= bar.to + slack);
-    const bar = within(0) ?? within(SLACK_PX * perPixel);
-    return bar && event.offsetX >= gutter ? { row, bar } : undefined;
+    if (!scene.rows[row] || event.offsetX < gutter) return undefined;
+    const { starts, ends } = scene.rows[row];
+    for (const slack of [0, SLACK_PX * perPixel]) {
+      const index = starts.findIndex(
+        (start, bar) => start - slack <= at && at <= ends[bar] + slack,
+      );
+      if (index >= 0) return { row, index };
+    }
   }
+
+  /** @param {Place | undefined} at */
+  const barAt = (at) => at && scene.rows[at.row].bar(at.index);
 
   /** @param {Place | undefined} next */
   function moveTo(next) {
     if (!next) return;
     place = next;
-    const { bar, row } = next;
+    const { row, index } = next;
+    const bar = scene.rows[row].bar(index);
     const lowest = (row + 1) * ROW_PX - frame.clientHeight;
     frame.scrollTop = Math.max(lowest, Math.min(frame.scrollTop, row * ROW_PX));
     status.textContent = [bar.title, ...bar.describe()].join(" · ");
@@ -77,13 +84,13 @@ export function createBars({ label, gutter, onSelect, onZoom, onHidden }) {
     ArrowRight: key(beside, 1),
     ArrowUp: key(across, -1),
     ArrowDown: key(across, 1),
-    Enter: () => onZoom(place?.bar),
+    Enter: () => onZoom(barAt(place)),
     Escape: () => onZoom(),
   });
   canvas.addEventListener("click", (event) => moveTo(under(event)));
-  canvas.addEventListener("dblclick", (event) => onZoom(under(event)?.bar));
+  canvas.addEventListener("dblclick", (event) => onZoom(barAt(under(event))));
   canvas.addEventListener("mouseleave", () => (tip.hidden = true));
-  canvas.addEventListener("mousemove", (event) => showTip(tip, under(event)?.bar, event));
+  canvas.addEventListener("mousemove", (event) => showTip(tip, barAt(under(event)), event));
   frame.addEventListener("scroll", draw);
   onWidth(frame, draw);
   onTheme(frame, draw);

@@ -1,4 +1,5 @@
-// What `cli/src/commands/html/` puts in the page. Times are in seconds unless named `_ns`.
+// What `cli/src/commands/html/` puts in the page. `unpack.js` restores its nodes' figures.
+// Times are in seconds unless named `_ns`.
 
 type Figure = number | null | undefined;
 
@@ -71,25 +72,25 @@ export interface CallNode extends Figures {
 
 export interface Timing {
   value: Figure;
-  self?: number;
-  min?: number;
-  median?: number;
-  mean?: number;
-  p99?: number;
-  max?: number;
-  stdev?: number;
+  self: Figure;
+  min: Figure;
+  median: Figure;
+  mean: Figure;
+  p99: Figure;
+  max: Figure;
+  stdev: Figure;
   reason?: string;
 }
 
 export interface Energy {
   meter: string | null;
   value: Figure;
-  self?: number;
+  self: Figure;
   low: Figure;
   high: Figure;
-  above_idle?: number;
+  above_idle: Figure;
   method?: string;
-  shared?: number;
+  shared: Figure;
   reason?: string;
 }
 
@@ -113,7 +114,8 @@ export interface Recorded {
 
 export interface Calls {
   node: number[];
-  start_ns: number[];
+  /** Since the end of the call before, or since the profile began. */
+  gap_ns: number[];
   duration_ns: number[];
   /** For each call in turn, its joules on each of the report's meters. */
   energy_j: (number | null)[];

@@ -4,9 +4,11 @@ import { createBars } from "#bars";
 import { button, choice, note, section } from "#dom";
 import { energyOn, joules, percent, qualified, seconds, several } from "#format";
 
-/** @import { Bar, Row } from "#bar-paint" */
+/** @import { Bar } from "#bar-paint" */
 /** @import { CallNode, Figure, Report } from "./data.js" */
 /**
+ * @typedef {{index: number, depth: number, from: number, to: number, value: number}} Span
+ *
  * @typedef {object} Measure
  * @property {string} name
  * @property {(node: CallNode) => Figure} value
@@ -62,30 +64,42 @@ export function createFlame(report, hues, onSelect) {
 
   function draw() {
     const { spans, squeezed, end } = layOut(report.nodes, measure);
-    /** @type {Row[]} */
-    const rows = [];
-    for (const { index, depth, from, to, value } of spans) {
+    /** @param {number} index */
+    const isDoubtful = (index) =>
+      measure === energy && energyOn(report.nodes[index], meter)?.method === "time_share";
+    /** @param {Span | Bar} span @returns {Bar} */
+    function barOf(span) {
+      if ("title" in span) return span;
+      const { index, from, to, value } = span;
       const node = report.nodes[index];
-      (rows[depth] ??= { bars: [] }).bars.push({
+      return {
         from,
         to,
         node: index,
         title: node.title,
         hue: hues.get(node.title),
-        doubtful: measure === energy && energyOn(node, meter)?.method === "time_share",
+        doubtful: isDoubtful(index),
         describe: () => describe(node, value),
-      });
+      };
     }
+    /** @type {(Span | Bar)[][]} */
+    const levels = [];
+    for (const span of spans) (levels[span.depth] ??= []).push(span);
     total = end;
     const books = measure === energy ? report.meters.find(({ id }) => id === meter) : undefined;
     const rest = { "outside any call": books?.outside_j, "precise repeats": books?.repeats_j };
     for (const [title, value] of Object.entries(rest)) {
       if (!value || value < 0) continue;
       const bar = { from: total, to: total + value, title, describe: () => [share(value)] };
-      (rows[0] ??= { bars: [] }).bars.push(bar);
+      (levels[0] ??= []).push(bar);
       total += value;
     }
-    const isHatched = rows.some((row) => row.bars.some((bar) => bar.doubtful));
+    const isHatched = spans.some((span) => isDoubtful(span.index));
+    const rows = levels.map((level) => ({
+      starts: new Float64Array(level.map((span) => span.from)),
+      ends: new Float64Array(level.map((span) => span.to)),
+      bar: (/** @type {number} */ index) => barOf(level[index]),
+    }));
     remark.textContent = [
       total === 0 && "Nothing to draw: no call has this figure.",
       squeezed && "Callees that ran concurrently are narrowed to fit their caller.",
@@ -124,22 +138,25 @@ function layOut(nodes, measure) {
   const top = nodes.length;
   const values = new Float64Array(top);
   const sums = new Float64Array(top + 1);
-  const callees = Array.from(sums, () => /** @type {number[]} */ ([]));
+  /** @type {(number[] | undefined)[]} */
+  const callees = new Array(top + 1);
   for (let index = top - 1; index >= 0; index--) {
     values[index] = measure.value(nodes[index]) ?? sums[index];
     if (!(values[index] > 0)) continue;
     sums[nodes[index].parent ?? top] += values[index];
-    callees[nodes[index].parent ?? top].push(index);
+    (callees[nodes[index].parent ?? top] ??= []).push(index);
   }
   const spans = [{ index: top, depth: -1, from: 0, to: sums[top], value: sums[top] }];
   let squeezed = false;
   // The list grows as it is read, a row at a time.
   for (const caller of spans) {
+    const called = callees[caller.index];
+    if (!called) continue;
     const sum = sums[caller.index];
     const scale = (caller.to - caller.from) / Math.max(sum, caller.value);
     squeezed ||= sum > caller.value * ROUNDING;
     let from = caller.from;
-    for (const index of callees[caller.index].sort((a, b) => values[b] - values[a] || a - b)) {
+    for (const index of called.sort((a, b) => values[b] - values[a] || a - b)) {
       const to = from + values[index] * scale;
       if (to > from) spans.push({ index, depth: caller.depth + 1, from, to, value: values[index] });
       from = to;

@@ -5,9 +5,9 @@ import { choice, element } from "#dom";
 import { modelView } from "#model-view";
 import { reportView } from "#report-view";
 import { themeChoice } from "#theme";
+import { unpack } from "#unpack";
 
-/** @type {import("./data.js").Page} */
-const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
+const page = unpack(document.getElementById("data")?.textContent ?? "");
 const { reports, models } = page;
 
 const views = [

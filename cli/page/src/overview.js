@@ -48,14 +48,18 @@ export function totals({ process, nodes, meters, system, complete }) {
 
 /** Broken budgets first, then whatever makes a figure missing or doubtful. @param {Report} report @returns {Notice[]} */
 export function noticesOf({ nodes, meters, warnings, complete }) {
+  const budgeted = nodes.filter((node) => node.budgets);
   /** @param {string} wanted @param {string} [tone] */
   const budgets = (wanted, tone) =>
-    nodes.flatMap(({ title, budgets = [] }) =>
+    budgeted.flatMap(({ title, budgets = [] }) =>
       budgets
         .filter(({ verdict }) => verdict === wanted)
         .map(({ text }) => ({ code: `budget ${wanted}`, message: `${title}: ${text}`, tone })),
     );
-  const reasons = new Set(nodes.flatMap((node) => node.energy.flatMap((one) => one.reason ?? [])));
+  const unmeasured = nodes.filter((node) => node.energy.some((one) => one.reason));
+  const reasons = new Set(
+    unmeasured.flatMap((node) => node.energy.flatMap((one) => one.reason ?? [])),
+  );
   const partial = meters.filter(({ status }) => status === "partial");
   const unfinished = "This is a checkpoint or a snapshot: the profile had not ended.";
   return [

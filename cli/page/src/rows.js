@@ -12,7 +12,8 @@
  * @property {boolean} open
  */
 
-const collator = new Intl.Collator("en", { numeric: true });
+/** @type {Intl.Collator | undefined} Made on first use, as that takes milliseconds. */
+let collator;
 
 /**
  * @template {{title: string, parent: number | null}} Item
@@ -48,28 +49,31 @@ export function matching(rows, query) {
  * Siblings are sorted among themselves. Those with no figure come last in either direction.
  * @template Item
  * @param {Row<Item>[]} rows
- * @param {Set<Row<Item>>} kept
+ * @param {Set<Row<Item>> | undefined} kept all, if undefined
  * @param {(item: Item) => Key} key
  * @param {number} direction 1 for ascending, -1 for descending
  */
 export function arrange(rows, kept, key, direction) {
   /** @param {Row<Item>} first @param {Row<Item>} second */
   function compare(first, second) {
-    const [a, b] = [key(first.item), key(second.item)];
+    const a = key(first.item);
+    const b = key(second.item);
     if (a == null || b == null) return Number(a == null) - Number(b == null);
-    const areNumbers = typeof a === "number" && typeof b === "number";
-    return direction * (areNumbers ? a - b : collator.compare(String(a), String(b)));
+    if (typeof a === "number" && typeof b === "number") return direction * (a - b);
+    collator ??= new Intl.Collator("en", { numeric: true });
+    return direction * collator.compare(String(a), String(b));
   }
   const stacked = (/** @type {Row<Item>[]} */ siblings) =>
     siblings
-      .filter((row) => kept.has(row))
+      .filter((row) => !kept || kept.has(row))
       .sort(compare)
       .reverse();
   const shown = [];
   const pending = stacked(rows.filter((row) => !row.parent));
   for (let row; (row = pending.pop());) {
     shown.push(row);
-    if (row.open) for (const child of stacked(row.children)) pending.push(child);
+    if (!row.open || row.children.length === 0) continue;
+    for (const child of stacked(row.children)) pending.push(child);
   }
   return shown;
 }

@@ -37,7 +37,8 @@ export function createTable({ label, items, onSelect }) {
   /** @type {Column<Item>[]} */
   let columns = [];
   let order = { title: "", direction: -1 };
-  let kept = new Set(rows);
+  /** @type {Set<Row<Item>> | undefined} */
+  let kept;
   let shown = rows;
   /** @type {Row<Item> | undefined} */
   let current;

@@ -44,6 +44,8 @@ export const lineColour = (index) => `oklch(${styled("line-tone")} ${hue(index)}
 
 /** A function has one hue wherever it is drawn. @param {{title: string}[]} nodes */
 export function hues(nodes) {
-  const titles = [...new Set(nodes.map((node) => node.title))];
-  return new Map(titles.map((title, index) => [title, hue(index)]));
+  /** @type {Map<string, number>} */
+  const byTitle = new Map();
+  for (const { title } of nodes) if (!byTitle.has(title)) byTitle.set(title, hue(byTitle.size));
+  return byTitle;
 }

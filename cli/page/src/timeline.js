@@ -119,28 +119,35 @@ function extentOf(lines) {
 
 /** @param {Report} report @param {Map<string, number>} hues @returns {Row[]} */
 function callRows({ tracks, nodes, meters }, hues) {
-  const nodeHues = nodes.map(({ title }) => hues.get(title));
-  /** @param {Calls} calls @param {number} thread @returns {Bar[]} */
-  const barsOf = ({ node: indices, start_ns, duration_ns, energy_j }, thread) =>
-    indices.map((node, call) => ({
-      from: start_ns[call] / 1e9,
-      to: (start_ns[call] + duration_ns[call]) / 1e9,
-      node,
-      title: nodes[node].title,
-      hue: nodeHues[node],
+  /** @param {Calls} calls @param {number} thread @returns {Row} */
+  function rowOf({ node, gap_ns, duration_ns, energy_j }, thread) {
+    const [starts, ends] = [new Float64Array(node.length), new Float64Array(node.length)];
+    for (let call = 0, clock = 0; call < node.length; call++) {
+      starts[call] = (clock += gap_ns[call]) / 1e9;
+      ends[call] = (clock += duration_ns[call]) / 1e9;
+    }
+    /** @param {number} call @returns {Bar} */
+    const bar = (call) => ({
+      from: starts[call],
+      to: ends[call],
+      node: node[call],
+      title: nodes[node[call]].title,
+      hue: hues.get(nodes[node[call]].title),
       describe: () => [
         seconds(duration_ns[call] / 1e9),
-        `from ${seconds(start_ns[call] / 1e9)} on thread ${thread}`,
+        `from ${seconds(starts[call])} on thread ${thread}`,
         ...meters.flatMap(({ id }, meter) => {
           const used = energy_j[call * meters.length + meter];
           return used === null ? [] : `about ${joules(used)} on ${id}`;
         }),
       ],
-    }));
+    });
+    return { starts, ends, bar };
+  }
   return tracks.flatMap(({ thread, rows }, track) =>
     rows.map((calls, depth) => ({
       label: depth === 0 && tracks[track - 1]?.thread !== thread ? `thread ${thread}` : undefined,
-      bars: barsOf(calls, thread),
+      ...rowOf(calls, thread),
     })),
   );
 }

@@ -2,9 +2,11 @@
 
 mod curves;
 mod document;
+mod figures;
 mod model;
 mod node;
 mod report;
+mod script;
 mod timeline;
 
 use std::path::PathBuf;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use jouletrace::__text::{in_seconds, printable};
-use jouletrace::report::{Energy, Fold, Measurement, Node, Recorded, Timing, Verdict};
+use jouletrace::__text::printable;
+use jouletrace::report::{Fold, Measurement, Node, Recorded, Verdict};
 use serde::Serialize;
 
+use super::figures::{EnergyList, TimingList};
 use crate::nodes::outermost_calls;
 
 #[derive(Serialize)]
@@ -33,10 +34,10 @@ pub(super) struct NodeData<'a> {
 #[derive(Default, Serialize)]
 struct Figures<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
-    time: Option<Timing>,
+    time: Option<TimingList<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    gpu_time: Option<Timing>,
-    energy: Vec<&'a Energy>,
+    gpu_time: Option<TimingList<'a>>,
+    energy: Vec<EnergyList<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     counts: Vec<Count<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -106,9 +107,9 @@ impl<'a> Figures<'a> {
         let mut figures = Self::default();
         for measurement in measurements {
             match measurement {
-                Measurement::Time(time) => figures.time = Some(seconds(time)),
-                Measurement::GpuTime(time) => figures.gpu_time = Some(seconds(time)),
-                Measurement::Energy(energy) => figures.energy.push(energy),
+                Measurement::Time(time) => figures.time = Some(TimingList(time)),
+                Measurement::GpuTime(time) => figures.gpu_time = Some(TimingList(time)),
+                Measurement::Energy(energy) => figures.energy.push(EnergyList(energy)),
                 Measurement::Count(count) => figures.counts.push(Count {
                     exact: count.value.to_string(),
                     unit: &count.unit,
@@ -124,27 +125,6 @@ impl<'a> Figures<'a> {
         }
         figures
     }
-}
-
-fn seconds(time: &Timing) -> Timing {
-    let mut converted = time.clone();
-    let Timing {
-        value,
-        self_value,
-        min,
-        median,
-        mean,
-        p99,
-        max,
-        stdev,
-        unit,
-        ..
-    } = &mut converted;
-    for figure in [value, self_value, min, median, mean, p99, max, stdev] {
-        *figure = in_seconds(time, *figure);
-    }
-    *unit = "s".into();
-    converted
 }
 
 fn is_zero(count: &u64) -> bool {

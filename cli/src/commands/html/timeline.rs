@@ -6,7 +6,11 @@ use jouletrace::Report;
 use jouletrace::report::{Meter, Number, Sample};
 use serde::Serialize;
 
+use super::figures::rounded;
 use crate::lanes;
+
+/// One call's energy is only ever shown, and with this many digits.
+const CALL_DIGITS: usize = 3;
 
 /// JavaScript's numbers hold every integer up to this.
 const MOST_EXACT: u128 = 1 << 53;
@@ -22,10 +26,13 @@ pub(super) struct Track {
 #[derive(Default, Serialize)]
 struct Calls {
     node: Vec<usize>,
-    start_ns: Vec<u64>,
+    /// Since the end of the call before, which takes fewer digits than a start.
+    gap_ns: Vec<i128>,
     duration_ns: Vec<u64>,
     /// For each call in turn, its joules on each of the report's meters.
-    energy_j: Vec<Option<f32>>,
+    energy_j: Vec<Option<f64>>,
+    #[serde(skip)]
+    end_ns: i128,
 }
 
 /// The samples of one quantity, in order of time.
@@ -52,9 +59,14 @@ pub(super) fn tracks(report: &Report) -> Vec<Track> {
         }
         let row = &mut rows[open.len()];
         row.node.push(placed.index);
-        row.start_ns.push(call.start_ns);
+        row.gap_ns.push(i128::from(call.start_ns) - row.end_ns);
+        row.end_ns = i128::from(call.start_ns) + i128::from(call.duration_ns);
         row.duration_ns.push(call.duration_ns);
-        let joules = |meter: &Meter| call.energy_j.get(&meter.id).map(|&joules| joules as f32);
+        let joules = |meter: &Meter| {
+            call.energy_j
+                .get(&meter.id)
+                .map(|&joules| rounded(joules, CALL_DIGITS))
+        };
         row.energy_j.extend(report.meters.iter().map(joules));
         open.push(call.start_ns.saturating_add(call.duration_ns));
     }
