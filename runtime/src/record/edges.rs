@@ -58,20 +58,24 @@ impl Edges {
         (key.wrapping_mul(GOLDEN) >> self.shift) as usize
     }
 
-    /// The edge's entry, or the empty one where it belongs.
+    /// The edge's place, or the index of the empty entry where it belongs.
     #[inline(always)]
-    fn index(&self, edge: Edge) -> usize {
+    fn find(&self, edge: Edge) -> Result<PlaceId, usize> {
         let mut index = self.home(edge);
-        while self.entries[index].0 != edge && self.entries[index].0.site != 0 {
+        loop {
+            let (found, place) = &self.entries[index];
+            if *found == edge {
+                return Ok(*place);
+            } else if found.site == 0 {
+                return Err(index);
+            }
             index = (index + 1) & (self.entries.len() - 1);
         }
-        index
     }
 
     #[inline(always)]
     pub(super) fn get(&self, edge: Edge) -> Option<PlaceId> {
-        let (found, place) = &self.entries[self.index(edge)];
-        (*found == edge).then_some(*place)
+        self.find(edge).ok()
     }
 
     pub(super) fn insert(&mut self, edge: Edge, place: PlaceId) {
@@ -82,7 +86,9 @@ impl Edges {
             let known = old.entries.iter().filter(|(edge, _)| edge.site != 0);
             known.for_each(|&(edge, place)| self.insert(edge, place));
         }
-        self.entries[self.index(edge)] = (edge, place);
-        self.used += 1;
+        if let Err(index) = self.find(edge) {
+            self.entries[index] = (edge, place);
+            self.used += 1;
+        }
     }
 }
