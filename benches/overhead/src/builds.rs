@@ -14,7 +14,9 @@ const OURS: &str = concat!(
 );
 const HOTPATH: &str = "hotpath = { version = '0.30', features = ['hotpath'] }";
 
+/// Naming the crate lets the compiler reuse its generic instances, so both sides must.
 const SHAPES: &str = "
+use PROFILER as _;
 pub struct Model(pub Vec<u64>);
 impl Model {
     ATTRIBUTE pub fn step(&mut self, n: usize) -> Option<u64> { self.0.push(*self.0.get(n)?); self.0.iter().copied().max() }
@@ -30,6 +32,7 @@ fn write_crate(folder: &Path, dependency: &str, attribute: &str, functions: usiz
         .map(function)
         .chain([SHAPES.to_owned()])
         .collect();
+    let code = code.replace("PROFILER", dependency.split(' ').next().unwrap());
     fs::create_dir_all(folder.join("src")).unwrap();
     fs::write(
         folder.join("src/lib.rs"),
