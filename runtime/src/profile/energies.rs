@@ -91,10 +91,11 @@ fn no_meter(accounts: &Accounts) -> String {
             meter.reason()?.trim_end_matches('.')
         ))
     });
-    format!(
-        "no energy meter works. {}For a modelled figure, set JOULETRACE_CPU_WATTS to the watts of one busy core.",
-        causes.collect::<String>()
-    )
+    let mut reason = format!("no energy meter works. {}", causes.collect::<String>());
+    if !reason.contains("JOULETRACE_CPU_WATTS") {
+        reason += "For a modelled figure, set JOULETRACE_CPU_WATTS to the watts of one busy core.";
+    }
+    reason.trim_end().to_owned()
 }
 
 /// The joules of each logged call. Long calls have their own, and the rest share what those leave,
