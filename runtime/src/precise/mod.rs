@@ -188,7 +188,7 @@ impl Precise {
     }
 
     fn rule(&self) -> Rule {
-        let max_ms = self.max_ms.unwrap_or(self.min_ms.saturating_mul(10));
+        let [_, max_ms] = self.limits_ms();
         Rule {
             min: self.min_ms.saturating_mul(MS),
             max: max_ms.saturating_mul(MS),

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::Problem;
 use super::lane::Lane;
 use crate::clock::Nanos;
+use crate::platform;
 
 /// When one call's work ran on the device, on the shared clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ pub(super) struct Queue {
 impl Queue {
     #[inline]
     pub(super) fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        platform::lock(&self.state)
     }
 
     /// Returns whether `done` came true within `limit`.
