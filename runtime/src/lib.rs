@@ -57,6 +57,7 @@ mod result_type;
 mod runs;
 mod sensor;
 mod site;
+mod sort;
 mod stopwatch;
 mod thinned;
 mod unit;

@@ -17,6 +17,9 @@ mod rig;
 #[path = "../../../runtime/src/sensor/sample.rs"]
 #[allow(dead_code, reason = "the sensors use the rest")]
 mod sensor;
+#[path = "../../../runtime/src/sort.rs"]
+#[allow(dead_code, reason = "other modules use the rest")]
+mod sort;
 
 /// The units of the runtime's clock, without the clock.
 mod clock {

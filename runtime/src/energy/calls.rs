@@ -9,6 +9,7 @@ use super::occupancy::Node;
 use super::reading::seconds;
 use super::timeline::Tree;
 use crate::clock::Nanos;
+use crate::sort;
 
 /// A call in the log that is long enough for a figure of its own.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +80,7 @@ pub(super) fn book(
             accounts.entry(node).or_default().subtree = vec![node];
         }
     }
-    edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    sort::by_number(&mut edges, |edge| edge.0);
     list_subtrees(&mut accounts, tree);
     let mut shares = vec![CallShare::default(); calls.len()];
     for (time, index, change) in edges {

@@ -5,6 +5,7 @@ use super::lag_trial::{Evidence, Trial, is_plausible};
 use super::matrix::add_scaled;
 use super::regression::Fit;
 use super::retime::usual_length;
+use crate::sort;
 
 /// The trials that fit about as well as the best, on all the readings or on all but a few.
 pub(super) fn plausible<'t>(
@@ -26,7 +27,7 @@ fn trimmed_misfit(trial: &Trial) -> f64 {
     const OUTLIERS: usize = 4;
     const LEAST_KEPT: f64 = 0.01;
     let mut squares: Vec<_> = trial.residuals.iter().map(|watts| watts * watts).collect();
-    squares.sort_unstable_by(|a, b| b.total_cmp(a));
+    sort::by_number(&mut squares, |square| -square);
     let outliers: f64 = squares.iter().take(OUTLIERS).sum();
     (trial.fit.misfit - outliers).max(LEAST_KEPT * trial.fit.misfit)
 }

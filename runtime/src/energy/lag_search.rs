@@ -7,6 +7,7 @@ use super::lag_trial::{Evidence, Trial, is_plausible};
 use super::matrix::{Cholesky, Matrix, add_scaled, dot};
 use super::regression::CORRELATIONS;
 use crate::sensor::Source;
+use crate::sort;
 
 /// A smaller gain of score than this is not worth a move.
 const MIN_GAIN: f64 = 1.0;
@@ -37,21 +38,21 @@ pub(super) fn search(evidence: &Evidence<'_>, source: Source) -> Found {
         .map(|&lag| evidence.trial(lag, &CORRELATIONS))
         .collect();
     trials[0].score -= MIN_GAIN;
-    trials.sort_by(|a, b| a.score.total_cmp(&b.score));
+    rank(&mut trials);
     let far_better = FAR_BETTER * trials[0].fit.misfit;
     let long_shots = space
         .long_shots
         .iter()
         .map(|&lag| evidence.trial(lag, &CORRELATIONS));
     trials.extend(long_shots.filter(|trial| trial.fit.misfit < far_better));
-    trials.sort_by(|a, b| a.score.total_cmp(&b.score));
+    rank(&mut trials);
     let close = trials[0].score + CLOSE_PER_SAMPLE * evidence.freedom();
     for start in 0..STARTS.min(trials.len()) {
         if trials[start].score <= close {
             descend(evidence, &space, start, &mut trials);
         }
     }
-    trials.sort_by(|a, b| a.score.total_cmp(&b.score));
+    rank(&mut trials);
 
     // A plain window is the likelier form, if it fits as well.
     let mut suspect = space.suspect_part(trials[0].lag);
@@ -82,6 +83,10 @@ pub(super) fn search(evidence: &Evidence<'_>, source: Source) -> Found {
         suspect,
         blind: aliasing.map_or(0.0, |lag| blind_part(evidence, lag)),
     }
+}
+
+fn rank(trials: &mut [Trial]) {
+    sort::by_number(trials, |trial| trial.score);
 }
 
 /// Gauss–Newton from the trial at `from`, adding each better lag to `trials`.

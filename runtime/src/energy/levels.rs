@@ -2,6 +2,7 @@
 
 use super::reading::Reading;
 use super::regression::Prior;
+use crate::sort;
 
 /// What the meter's owner knows of it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -112,7 +113,7 @@ impl Levels {
 /// Infinite if they are too few.
 fn low_level(mut readings: Vec<Reading>) -> f64 {
     const NEAR: f64 = 1.1;
-    readings.sort_unstable_by(|a, b| a.watts.total_cmp(&b.watts));
+    sort::by_number(&mut readings, |reading| reading.watts);
     let mut seconds = 0.0;
     let held = readings.iter().find(|reading| {
         seconds += reading.length();

@@ -4,6 +4,7 @@
 //! reading. A line through the neighbouring steps times it far better.
 
 use super::reading::Reading;
+use crate::sort;
 
 /// The steps on each side that a line goes through: few enough to follow a drifting clock.
 const NEIGHBOURS: usize = 20;
@@ -25,9 +26,8 @@ pub(super) fn retime(readings: &mut [Reading]) {
 
 pub(super) fn usual_length(readings: &[Reading]) -> f64 {
     let mut lengths: Vec<_> = readings.iter().map(Reading::length).collect();
-    *lengths
-        .select_nth_unstable_by(readings.len() / 2, f64::total_cmp)
-        .1
+    sort::by(&mut lengths, f64::total_cmp);
+    lengths[lengths.len() / 2]
 }
 
 fn retime_run(run: &mut [Reading]) {

@@ -14,6 +14,7 @@ use super::retime::{retime, usual_length};
 use super::timeline::{Crowd, Timeline};
 use super::uncertainty::{Sums, Uncertainty};
 use crate::sensor::Source;
+use crate::sort;
 
 const SOURCES: [Source; 4] = [
     Source::Ring,
@@ -206,7 +207,7 @@ fn residuals(views: &[View], watts: &[f64]) -> Vec<Residual> {
         }
     }
     // Sources differ in lag, so covers may overlap where one takes over from another.
-    residuals.sort_by(|a, b| a.cover.start.total_cmp(&b.cover.start));
+    sort::by_number(&mut residuals, |residual| residual.cover.start);
     let mut covered = f64::NEG_INFINITY;
     for residual in &mut residuals {
         residual.cover.start = residual.cover.start.max(covered);

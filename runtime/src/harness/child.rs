@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
 use super::exchange::{Exchange, Outcome};
 use super::files::Files;
@@ -13,10 +12,7 @@ use super::verdict::{FAILED, required_meters};
 use crate::platform;
 use crate::profile::ProfileBuilder;
 use crate::registry;
-use crate::sensor::Subscription;
-
-/// A driver without persistence mode takes seconds to start.
-const SLOW_DRIVER: Duration = Duration::from_secs(10);
+use crate::sensor::{SLOWEST_START, Subscription};
 
 static IS_CHILD: AtomicBool = AtomicBool::new(false);
 
@@ -71,7 +67,9 @@ pub(super) fn record(
     // A short test could end before the driver has started, and its budgets would go unchecked.
     let uses_meters = registry::sites().any(|site| site.energy) || !required_meters().is_empty();
     let meters = uses_meters.then(|| Subscription::join(None));
-    meters.as_ref().map(|meters| meters.wait_open(SLOW_DRIVER));
+    meters
+        .as_ref()
+        .map(|meters| meters.wait_open(SLOWEST_START));
     let profile = profile.path(&files.profile).start();
     let profile = profile.map_err(|error| error.to_string())?;
     drop(meters);

@@ -1,11 +1,8 @@
 //! The functions that `main!()` collects.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use crate::entry::{Candidate, Entry};
-use crate::registry;
 use crate::site::Site;
+use crate::{registry, sort};
 
 const NOT_AT_MODULE_LEVEL: &str =
     "it is inside an `impl`, a trait or a function; call it from a function at module level";
@@ -49,17 +46,16 @@ pub(super) fn collect(binary: &str) -> Result<Vec<Collected>, String> {
     if entries.is_empty() {
         return Err(why_empty());
     }
-    entries.sort_by_key(|entry| (entry.site.file, entry.site.line));
-    let mut seen = BTreeMap::new();
-    for entry in &mut entries {
-        let count = seen.entry(entry.name.clone()).or_insert(0);
-        *count += 1;
-        if *count > 1 {
-            entry.name += &format!("#{count}");
+    sort::by(&mut entries, |a, b| {
+        (&a.name, a.site.file, a.site.line).cmp(&(&b.name, b.site.file, b.site.line))
+    });
+    for namesakes in entries.chunk_by_mut(|a, b| a.name == b.name) {
+        for (entry, number) in namesakes[1..].iter_mut().zip(2..) {
+            entry.name += &format!("#{number}");
         }
     }
     let priority = |entry: &Collected| entry.function.map_or(0, |it| it.plan.priority);
-    entries.sort_by_cached_key(|entry| (Reverse(priority(entry)), entry.name.clone()));
+    sort::by(&mut entries, |a, b| priority(b).cmp(&priority(a)));
     Ok(entries)
 }
 

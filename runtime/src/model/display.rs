@@ -6,6 +6,7 @@ use super::setting::spelled;
 use super::space::Space;
 use super::{Energy, Model, Objective, Parameter, Point, Value};
 use crate::report::EnergyMethod;
+use crate::sort;
 use crate::writers::figure::{digits, printable, scaled, seconds, whole};
 use crate::writers::table::{Line, paragraph, table};
 
@@ -96,10 +97,10 @@ impl fmt::Display for Model {
         );
         f.write_str(&printable(&title))?;
 
-        let mut points: Vec<_> = self.points.iter().collect();
-        if let Ok(space) = Space::new(&self.parameters) {
-            points.sort_by_cached_key(|point| space.cell(&point.at));
-        }
+        let space = Space::new(&self.parameters).ok();
+        let cell = |point: &Point| space.as_ref()?.cell(&point.at);
+        let mut points: Vec<_> = self.points.iter().map(|it| (cell(it), it)).collect();
+        sort::by_key(&mut points, |(cell, _)| *cell);
         let meters = self.meters();
         let names = self.parameters.iter().map(Parameter::name);
         let names = names
@@ -110,7 +111,7 @@ impl fmt::Display for Model {
         headings.push(("error", true));
         let rows: Vec<_> = points
             .iter()
-            .map(|point| self.row(point, &meters))
+            .map(|(_, point)| self.row(point, &meters))
             .collect();
         write!(f, "\n{}", table(&headings, &rows))?;
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::report::EnergyMethod;
+use crate::sort;
 use crate::{Estimate, MeteredEnergy};
 
 /// Neighbouring runs share their disturbances, so noise is taken from this many stretches of them.
@@ -156,7 +157,7 @@ impl Time {
 
 pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
+    sort::by(&mut values, f64::total_cmp);
     let upper = *values.get(values.len() / 2)?;
     Some(upper.midpoint(values[(values.len() - 1) / 2]))
 }

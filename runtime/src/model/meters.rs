@@ -1,16 +1,15 @@
 //! The meters of a sweep, and the energy of a point's runs on them.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use super::sampler::Sampler;
 use super::{Energy, HostMeter};
 use crate::report::EnergyMethod;
-use crate::sensor::{Health, MeterInfo, MeterKind, MeterUpdate, Notice, Subscription};
+use crate::sensor::{
+    Health, MeterInfo, MeterKind, MeterUpdate, Notice, SLOWEST_START, Subscription,
+};
 use crate::{Error, MeteredEnergy};
 
-/// NVML takes seconds to start on a machine without persistence mode.
-const SLOWEST_START: Duration = Duration::from_secs(15);
 /// How long the reading that follows a point is waited for: a GeForce's counter takes 2 s.
 const NEXT_READING: Duration = Duration::from_millis(2500);
 /// Runs that fill less of their time than this share their readings with the pauses.
@@ -24,7 +23,7 @@ pub(super) struct Meters {
     pub(super) working: Vec<HostMeter>,
     pub(super) warnings: Vec<String>,
     /// The meters and kinds of warning that are among them.
-    warned: HashSet<(String, &'static str)>,
+    warned: Vec<(String, &'static str)>,
 }
 
 impl Meters {
@@ -48,7 +47,7 @@ impl Meters {
             is_external,
             working: Vec::new(),
             warnings: Vec::new(),
-            warned: HashSet::new(),
+            warned: Vec::new(),
         };
         let mut reasons = Vec::new();
         for update in &updates {
@@ -86,16 +85,7 @@ impl Meters {
             .unwrap_or(0);
         let limit = NEXT_READING + Duration::from_nanos(lag);
         self.subscription.wait_past(sampler.span().end + lag, limit);
-        for mut late in self.subscription.drain() {
-            if let Some(update) = updates
-                .iter_mut()
-                .find(|update| update.info.id == late.info.id)
-            {
-                update.samples.append(&mut late.samples);
-                update.notices.append(&mut late.notices);
-                update.info = late.info;
-            }
-        }
+        self.subscription.drain_into(&mut updates);
         updates.retain(|update| self.working.iter().any(|meter| meter.id == update.info.id));
         let figures = updates.iter().filter_map(|update| {
             let (id, figure) = (&update.info.id, per_run(update, sampler));
@@ -125,7 +115,9 @@ impl Meters {
     }
 
     fn warn(&mut self, meter: &str, kind: &'static str, message: &str) {
-        if self.warned.insert((meter.to_owned(), kind)) {
+        let topic = (meter.to_owned(), kind);
+        if !self.warned.contains(&topic) {
+            self.warned.push(topic);
             self.warnings.push(format!("{meter}: {message}"));
         }
     }

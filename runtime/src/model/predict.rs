@@ -7,6 +7,7 @@ use super::space::{Axis, Cell, Space};
 use super::surface::{self, Found, Noisy, Surface};
 use super::{Model, Parameter, Search, Value, scatter};
 use crate::Error;
+use crate::sort;
 
 /// What a model expects of one run.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,7 +89,7 @@ impl Model {
                 .get(name)
                 .ok_or_else(|| self.error(format!("give a value for `{name}` too")))?;
             let mut seen: Vec<_> = cells.iter().map(|&cell| axis.coordinate(cell)).collect();
-            seen.sort_unstable();
+            sort::rising(&mut seen);
             seen.dedup();
             let outside = || Error::Outside {
                 parameter: name.to_owned(),

@@ -2,6 +2,7 @@
 
 use super::space::Axis;
 use super::surface::{Found, Noisy, Surface};
+use crate::sort;
 
 /// Neighbours per unknown of the fitted plane: enough to average noise, few enough to stay local.
 const NEIGHBOURS_PER_UNKNOWN: usize = 3;
@@ -21,7 +22,7 @@ pub(super) fn at(points: &Surface, axes: &[Axis<'_>], xs: &[f64]) -> Found {
             (dot(&offsets, &offsets), offsets, found)
         })
         .collect();
-    near.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sort::by_number(&mut near, |point| point.0);
     near.truncate(NEIGHBOURS_PER_UNKNOWN * (axes.len() + 1));
     let noise = match near.first() {
         None => return Found::Nothing,

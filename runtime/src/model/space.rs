@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Parameter, Setting, Value};
+use crate::sort;
 
 /// A point's number. Its digits, in mixed radix, are its coordinates on the axes.
 pub(super) type Cell = u64;
@@ -101,7 +102,9 @@ impl<'a> Space<'a> {
                 falls: parameter.is_range() && first > last,
             });
         }
-        axes.sort_by_key(|axis| axis.parameter.is_range().then_some(axis.len));
+        sort::by_key(&mut axes, |axis| {
+            axis.parameter.is_range().then_some(axis.len)
+        });
         let mut size = 1_u64;
         for axis in axes.iter_mut().rev() {
             axis.stride = size;

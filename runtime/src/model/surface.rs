@@ -2,6 +2,7 @@
 
 use super::space::{Axis, Cell, Space};
 use super::{Figures, Model};
+use crate::sort;
 
 /// A conservative 95% interval is at least this many standard errors wide.
 const ERRORS_PER_INTERVAL: f64 = 4.0;
@@ -35,7 +36,7 @@ pub(super) fn of(model: &Model, space: &Space<'_>, meter: Option<&str>) -> Vec<(
         Some((space.cell(&point.at)?, found))
     });
     let mut points: Vec<_> = points.collect();
-    points.sort_by_key(|(cell, _)| *cell);
+    sort::by_key(&mut points, |(cell, _)| *cell);
     points
 }
 

@@ -33,7 +33,7 @@ pub(super) fn absent(state: &State, id: &str) -> MeterUpdate {
     let mut info = MeterInfo::new(id, MeterKind::of(id));
     let boards: Vec<_> = state
         .feeds
-        .values()
+        .iter()
         .filter(|f| f.info.gpu.is_some())
         .collect();
     info.health = match info.kind {

@@ -1,13 +1,11 @@
 //! One meter inside the hub: its state, its subscribers' inboxes, and when its reader should run.
 
-use std::collections::BTreeMap;
+use std::sync::{Arc, Condvar};
 
-use super::inbox::Inbox;
+use super::inbox::{Inbox, SubscriberId};
 use super::reader::{Batch, Demand, Status};
 use super::{MeterInfo, MeterKind, MeterUpdate};
 use crate::clock::{MS, Nanos, SECOND};
-
-pub(super) type SubscriberId = u64;
 
 /// A poll that has not returned after this long is reported as a failure.
 const STUCK: Nanos = 2 * SECOND;
@@ -18,7 +16,9 @@ const LONGEST_HURRY: Nanos = SECOND;
 
 pub(super) struct Feed {
     pub(super) info: MeterInfo,
-    pub(super) inboxes: BTreeMap<SubscriberId, Inbox>,
+    pub(super) inboxes: Vec<Inbox>,
+    /// Wakes its reader and no other, and tells the reader which feed is its own.
+    pub(super) alarm: Arc<Condvar>,
     status: Status,
     has_reader: bool,
     demand: Demand,
@@ -35,7 +35,8 @@ impl Feed {
     pub(super) fn new(info: MeterInfo) -> Self {
         Self {
             info,
-            inboxes: BTreeMap::new(),
+            inboxes: Vec::new(),
+            alarm: Arc::default(),
             status: Status::Opening,
             has_reader: true,
             demand: Demand::default(),
@@ -73,7 +74,11 @@ impl Feed {
             self.status = Status::Opening;
         }
         self.demand.newcomer = true;
-        self.inboxes.insert(id, Inbox::new(since));
+        self.inboxes.push(Inbox::new(id, since));
+    }
+
+    pub(super) fn inbox(&self, id: SubscriberId) -> Option<&Inbox> {
+        self.inboxes.iter().find(|inbox| inbox.owner == id)
     }
 
     /// When the reader should next be polled; never, while nobody listens.
@@ -104,7 +109,7 @@ impl Feed {
         self.due = batch.due;
         self.info.lag = batch.lag;
         self.covered = batch.samples.last().map_or(self.covered, |s| s.end);
-        for inbox in self.inboxes.values_mut() {
+        for inbox in &mut self.inboxes {
             inbox.receive(&batch);
         }
         if !self.demand.resumed {
@@ -137,7 +142,8 @@ impl Feed {
             is_read: self.has_reader,
             ..self.info.clone()
         };
-        Some(self.inboxes.get_mut(&id)?.take(info, &status))
+        let inbox = self.inboxes.iter_mut().find(|inbox| inbox.owner == id)?;
+        Some(inbox.take(info, &status))
     }
 
     pub(super) fn status(&self, now: Nanos) -> Status {

@@ -3,17 +3,16 @@
 //! The lock is never held across a reading, so a blocked reader holds up nobody. A hardware reader
 //! with no subscriber sleeps until the next one comes.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::feed::{Feed, SubscriberId};
+use super::feed::Feed;
+use super::inbox::SubscriberId;
 use super::reader::{Demand, Reader};
 use super::{MeterInfo, exit};
 use crate::{clock, platform};
 
-pub(super) type FeedId = u64;
 /// A meter's reader, or why it has none.
 pub(super) type Opened = Result<Box<dyn Reader>, String>;
 
@@ -26,15 +25,15 @@ pub(super) struct Hub {
 
 #[derive(Default)]
 pub(super) struct State {
-    pub(super) feeds: BTreeMap<FeedId, Feed>,
-    pub(super) subscribers: BTreeMap<SubscriberId, Subscriber>,
+    pub(super) feeds: Vec<Feed>,
+    /// By rising id.
+    pub(super) subscribers: Vec<Subscriber>,
     pub(super) boards: Boards,
-    /// One for each reader, so that waking one leaves the others asleep.
-    alarms: BTreeMap<FeedId, Arc<Condvar>>,
-    last_id: u64,
+    last_id: SubscriberId,
 }
 
 pub(super) struct Subscriber {
+    pub(super) id: SubscriberId,
     pub(super) since: clock::Nanos,
     /// The meters it asked for; none means all.
     pub(super) only: Option<Vec<String>>,
@@ -59,19 +58,36 @@ pub(super) enum Boards {
 }
 
 impl State {
-    pub(super) fn new_id(&mut self) -> u64 {
+    pub(super) fn new_id(&mut self) -> SubscriberId {
         self.last_id += 1;
         self.last_id
     }
 
     pub(super) fn feeds_of(&mut self, id: SubscriberId) -> impl Iterator<Item = &mut Feed> {
-        let feeds = self.feeds.values_mut();
-        feeds.filter(move |feed| feed.inboxes.contains_key(&id))
+        let feeds = self.feeds.iter_mut();
+        feeds.filter(move |feed| feed.inbox(id).is_some())
+    }
+
+    /// It is listed for as long as its subscription lives.
+    pub(super) fn subscriber(&self, id: SubscriberId) -> &Subscriber {
+        &self.subscribers[self.subscribers.partition_point(|other| other.id < id)]
+    }
+
+    /// The profile that subscribed last.
+    pub(super) fn host(&self) -> Option<&Subscriber> {
+        self.subscribers.iter().rfind(|it| it.is_host)
+    }
+
+    fn feed_of(&mut self, alarm: &Arc<Condvar>) -> Option<&mut Feed> {
+        let mut feeds = self.feeds.iter_mut();
+        feeds.find(|feed| Arc::ptr_eq(&feed.alarm, alarm))
     }
 
     /// Makes every reader look again at when it is due.
     pub(super) fn wake_readers(&self) {
-        self.alarms.values().for_each(|alarm| alarm.notify_one());
+        for feed in &self.feeds {
+            feed.alarm.notify_one();
+        }
     }
 }
 
@@ -87,28 +103,26 @@ impl Hub {
         info: MeterInfo,
         reader: Opened,
     ) -> &'s mut Feed {
-        let id = state.new_id();
         let name = format!("jouletrace-{}", info.id);
         let mut feed = Feed::new(info);
         if feed.is_hardware() {
-            for (&id, subscriber) in &state.subscribers {
+            for subscriber in &state.subscribers {
                 if subscriber.wants(&feed.info.id) {
-                    feed.subscribe(id, subscriber.since);
+                    feed.subscribe(subscriber.id, subscriber.since);
                 }
             }
         }
-        let alarm = Arc::new(Condvar::new());
-        state.alarms.insert(id, Arc::clone(&alarm));
-        let hub = Arc::clone(self);
+        let (hub, alarm) = (Arc::clone(self), Arc::clone(&feed.alarm));
         let started = reader.and_then(|reader| {
-            platform::spawn(&name, move || hub.read(id, reader, &alarm))
+            platform::spawn(&name, move || hub.read(reader, &alarm))
                 .map_err(|error| no_thread(&error))
         });
         if let Err(reason) = started {
             feed.give_up(reason);
-            state.alarms.remove(&id);
         }
-        state.feeds.entry(id).or_insert(feed)
+        let place = state.feeds.len();
+        state.feeds.push(feed);
+        &mut state.feeds[place]
     }
 
     /// Waits until `done`, for at most `limit`.
@@ -131,11 +145,11 @@ impl Hub {
         self.progress.notify_all();
     }
 
-    fn read(&self, id: FeedId, mut reader: Box<dyn Reader>, alarm: &Condvar) {
-        while let Some(demand) = self.next_turn(id, alarm) {
+    fn read(&self, mut reader: Box<dyn Reader>, alarm: &Arc<Condvar>) {
+        while let Some(demand) = self.next_turn(alarm) {
             let polled = catch_unwind(AssertUnwindSafe(|| reader.poll(demand)));
             let panicked = polled.is_err();
-            if let Some(feed) = self.lock().feeds.get_mut(&id) {
+            if let Some(feed) = self.lock().feed_of(alarm) {
                 match polled {
                     Ok(batch) => feed.end_poll(batch),
                     Err(_) => feed.give_up("its reader panicked; see the message on stderr".into()),
@@ -146,14 +160,13 @@ impl Hub {
                 break;
             }
         }
-        self.lock().alarms.remove(&id);
     }
 
     /// Sleeps until the reader is due. None once its meter is gone.
-    fn next_turn(&self, id: FeedId, alarm: &Condvar) -> Option<Demand> {
+    fn next_turn(&self, alarm: &Arc<Condvar>) -> Option<Demand> {
         let mut state = self.lock();
         loop {
-            let feed = state.feeds.get_mut(&id).filter(|_| !exit::is_stopped())?;
+            let feed = state.feed_of(alarm).filter(|_| !exit::is_stopped())?;
             let now = clock::now();
             let sleep = match feed.next_poll() {
                 Some(due) if due <= now => return Some(feed.begin_poll(now)),

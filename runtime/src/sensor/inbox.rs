@@ -9,8 +9,11 @@ const CAPACITY: usize = 1 << 16;
 /// A shorter gap is a skipped reading, not a failure of the meter.
 const OUTAGE: Nanos = 750 * MS;
 
-#[derive(Debug, Default)]
+pub(super) type SubscriberId = u64;
+
+#[derive(Default)]
 pub(super) struct Inbox {
+    pub(super) owner: SubscriberId,
     since: Nanos,
     samples: Vec<PowerSample>,
     telemetry: Vec<Telemetry>,
@@ -24,8 +27,9 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) fn new(since: Nanos) -> Self {
+    pub(super) fn new(owner: SubscriberId, since: Nanos) -> Self {
         Self {
+            owner,
             since,
             ..Self::default()
         }
@@ -136,7 +140,7 @@ mod tests {
     #[test]
     fn a_failure_is_partial_only_after_samples() {
         let failing = Status::Failing("lost".into());
-        let mut inbox = Inbox::new(SECOND);
+        let mut inbox = Inbox::new(0, SECOND);
         inbox.receive(&batch(0, 20, 1.0));
         assert_eq!(inbox.health(&failing), Health::Unavailable("lost".into()));
         inbox.receive(&batch(1000, 1020, 1.0));
@@ -146,7 +150,7 @@ mod tests {
     #[test]
     fn an_outage_is_remembered_unless_history_fills_it() {
         for (resumes_at, healthy) in [(20, true), (2020, false)] {
-            let mut inbox = Inbox::new(0);
+            let mut inbox = Inbox::new(0, 0);
             inbox.receive(&batch(0, 20, 1.0));
             inbox.receive(&Batch::failing("not ready".into(), 0));
             inbox.receive(&batch(resumes_at, 2040, 1.0));
@@ -158,7 +162,7 @@ mod tests {
 
     #[test]
     fn each_notice_is_told_once() {
-        let mut inbox = Inbox::new(0);
+        let mut inbox = Inbox::new(0, 0);
         for expected in [1, 0] {
             inbox.receive(&Batch {
                 notices: vec![Notice::Mig, Notice::Mig],
@@ -170,7 +174,7 @@ mod tests {
 
     #[test]
     fn hours_undrained_stay_bounded_and_keep_their_energy() {
-        let mut inbox = Inbox::new(0);
+        let mut inbox = Inbox::new(0, 0);
         for i in 0..400_000 {
             inbox.receive(&batch(i * 20, i * 20 + 20, (i % 4 * 100) as f64));
         }

@@ -30,7 +30,7 @@ pub(crate) use notice::{Notice, is_throttled};
 use nvml::find_boards;
 pub(crate) use sample::{PowerSample, Source};
 pub(crate) use selection::Selection;
-pub(crate) use subscription::Subscription;
+pub(crate) use subscription::{SLOWEST_START, Subscription};
 
 #[cfg(not(feature = "nvml"))]
 fn find_boards() -> Result<Vec<(MeterInfo, hub::Opened)>, String> {

@@ -6,17 +6,18 @@ use std::time::Duration;
 use super::cpu_model::CpuModel;
 use super::custom::CustomReader;
 use super::discovery::{absent, seek_boards};
-use super::feed::SubscriberId;
 use super::hub::{Boards, Hub, Opened, State, Subscriber};
+use super::inbox::SubscriberId;
 use super::rapl::Rapl;
 use super::{Health, MeterInfo, MeterKind, MeterUpdate, Selection};
 use crate::clock::{self, Nanos};
+use crate::sort;
 use crate::{Error, platform};
 
 static HUB: LazyLock<Arc<Hub>> = LazyLock::new(Arc::default);
 
 /// NVML takes seconds to start on a machine without persistence mode.
-pub(super) const SLOWEST_START: Duration = Duration::from_secs(15);
+pub(crate) const SLOWEST_START: Duration = Duration::from_secs(15);
 
 /// Keeps the chosen meters read, and collects their readings. Nothing here calls a driver.
 pub(crate) struct Subscription {
@@ -44,10 +45,7 @@ impl Subscription {
     fn guest(choose: impl FnOnce(Option<Vec<String>>) -> Option<Vec<String>>) -> Self {
         Self::open(|hub| {
             let (mut selection, malformed) = Selection::default().with_env();
-            let state = hub.lock();
-            let host = state.subscribers.values().rfind(|s| s.is_host);
-            let host_only = host.map(|host| host.only.clone());
-            drop(state);
+            let host_only = hub.lock().host().map(|host| host.only.clone());
             if host_only.is_none() {
                 static SAID: std::sync::Once = std::sync::Once::new();
                 SAID.call_once(|| malformed.iter().for_each(platform::say));
@@ -62,10 +60,10 @@ impl Subscription {
         let subscription = Self::guest(|_| Some(vec![id.to_owned()]));
         let hub = subscription.hub().ok_or(Error::Forked)?;
         subscription.wait_open(SLOWEST_START);
-        let mut state = hub.lock();
-        let status = state.feeds_of(subscription.id).next().map(|feed| {
-            let status = feed.status(clock::now());
-            feed.inboxes[&subscription.id].health(&status)
+        let state = hub.lock();
+        let status = state.feeds.iter().find_map(|feed| {
+            let inbox = feed.inbox(subscription.id)?;
+            Some(inbox.health(&feed.status(clock::now())))
         });
         let health = status.unwrap_or_else(|| absent(&state, id).info.health);
         drop(state);
@@ -88,7 +86,8 @@ impl Subscription {
 
     pub(super) fn on(hub: &Arc<Hub>, selection: Selection, is_host: bool) -> Self {
         let since = clock::now();
-        let subscriber = Subscriber {
+        let mut subscriber = Subscriber {
+            id: 0,
             since,
             only: selection.only,
             is_host,
@@ -104,13 +103,10 @@ impl Subscription {
 
         let mut state = hub.lock();
         let id = state.new_id();
-        let host = state
-            .subscribers
-            .iter()
-            .rfind(|(_, s)| s.is_host && !is_host);
-        let host = host.map(|(&id, _)| id);
-        for feed in state.feeds.values_mut() {
-            let shared = host.is_some_and(|host| feed.inboxes.contains_key(&host));
+        subscriber.id = id;
+        let host = state.host().filter(|_| !is_host).map(|host| host.id);
+        for feed in &mut state.feeds {
+            let shared = host.is_some_and(|host| feed.inbox(host).is_some());
             if (feed.is_hardware() || shared) && subscriber.wants(&feed.info.id) {
                 feed.subscribe(id, since);
             }
@@ -121,8 +117,8 @@ impl Subscription {
             }
         }
         let (wants_cpu, wants_gpu) = (subscriber.wants(MeterKind::CPU), wants_gpu(&subscriber));
-        state.subscribers.insert(id, subscriber);
-        if wants_cpu && !state.feeds.values().any(|f| f.info.kind == MeterKind::Rapl) {
+        state.subscribers.push(subscriber);
+        if wants_cpu && !state.feeds.iter().any(|f| f.info.kind == MeterKind::Rapl) {
             let info = MeterInfo::new(MeterKind::CPU, MeterKind::Rapl);
             hub.add(&mut state, info, Ok(Box::new(Rapl::of_this_machine())));
         }
@@ -140,7 +136,7 @@ impl Subscription {
     }
 
     fn knows_its_meters(&self, state: &State) -> bool {
-        state.boards == Boards::Known || !wants_gpu(&state.subscribers[&self.id])
+        state.boards == Boards::Known || !wants_gpu(state.subscriber(self.id))
     }
 
     /// Waits until every meter is open or known to be unavailable.
@@ -175,18 +171,30 @@ impl Subscription {
         };
         platform::hidden(|| {
             let (mut state, now) = (hub.lock(), clock::now());
-            let feeds = state.feeds.values_mut();
+            let feeds = state.feeds.iter_mut();
             let mut updates: Vec<_> = feeds.filter_map(|f| f.take(self.id, now)).collect();
             let first_gpu = ["gpu0".to_owned()];
-            let only = state.subscribers[&self.id].only.as_deref();
+            let only = state.subscriber(self.id).only.as_deref();
             for id in only.unwrap_or(&first_gpu) {
                 if !updates.iter().any(|update| update.info.id == *id) {
                     updates.push(absent(&state, id));
                 }
             }
-            updates.sort_by_key(|update| (update.info.kind, update.info.gpu));
+            sort::by_key(&mut updates, |update| (update.info.kind, update.info.gpu));
             updates
         })
+    }
+
+    /// Like [`Self::drain`], but puts what is new behind what `updates` holds of the same meter.
+    pub(crate) fn drain_into(&self, updates: &mut Vec<MeterUpdate>) {
+        let mut earlier = std::mem::replace(updates, self.drain());
+        for update in updates {
+            if let Some(old) = earlier.iter_mut().find(|old| old.info.id == update.info.id) {
+                prepend(&mut old.samples, &mut update.samples);
+                prepend(&mut old.telemetry, &mut update.telemetry);
+                prepend(&mut old.notices, &mut update.notices);
+            }
+        }
     }
 }
 
@@ -195,14 +203,20 @@ impl Drop for Subscription {
         let Some(hub) = self.hub() else { return };
         platform::hidden(|| {
             let mut state = hub.lock();
-            state.subscribers.remove(&self.id);
-            state.feeds.retain(|_, feed| {
-                feed.inboxes.remove(&self.id);
+            // First, so that the reader of a feed that goes wakes to find it gone.
+            state.wake_readers();
+            state.subscribers.retain(|other| other.id != self.id);
+            state.feeds.retain_mut(|feed| {
+                feed.inboxes.retain(|inbox| inbox.owner != self.id);
                 feed.is_hardware() || !feed.inboxes.is_empty()
             });
-            state.wake_readers();
         });
     }
+}
+
+fn prepend<T>(earlier: &mut Vec<T>, later: &mut Vec<T>) {
+    earlier.append(later);
+    std::mem::swap(earlier, later);
 }
 
 fn wants_gpu(subscriber: &Subscriber) -> bool {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use super::subscription::SLOWEST_START;
-use super::{Health, MeterKind, MeterUpdate, PowerSample, Selection, Source, Subscription};
+use super::{
+    Health, MeterKind, MeterUpdate, PowerSample, SLOWEST_START, Selection, Source, Subscription,
+};
 use crate::error::Error;
+use crate::sort;
 
 /// Two readings of the slowest source, a GeForce's counter, which is read every 2 s.
 const LONGEST_WATCH: Duration = Duration::from_millis(4500);
@@ -55,7 +57,7 @@ pub fn survey() -> Result<Vec<Finding>, Error> {
     for _ in 0..2 {
         if updates.iter().any(needs_watching) {
             std::thread::sleep(watch);
-            add(&mut updates, meters.drain());
+            meters.drain_into(&mut updates);
         }
         watch = LONGEST_WATCH - SHORTEST_WATCH;
     }
@@ -69,19 +71,6 @@ fn needs_watching(update: &MeterUpdate) -> bool {
         .map(|(start, last)| last.end - start);
     let is_enough = seen.is_some_and(|nanos| Duration::from_nanos(nanos) > SHORTEST_WATCH / 2);
     !is_enough && !matches!(update.info.health, Health::Unavailable(_))
-}
-
-fn add(updates: &mut Vec<MeterUpdate>, newer: Vec<MeterUpdate>) {
-    for new in newer {
-        match updates.iter_mut().find(|old| old.info.id == new.info.id) {
-            Some(old) => {
-                old.info = new.info;
-                old.samples.extend(new.samples);
-                old.notices.extend(new.notices);
-            }
-            None => updates.push(new),
-        }
-    }
 }
 
 fn finding(update: MeterUpdate) -> Finding {
@@ -111,7 +100,7 @@ fn readings(update: &MeterUpdate) -> Option<Readings> {
         (_, Source::Continuous) => "an energy counter",
     };
     let mut periods: Vec<_> = update.samples.iter().map(|s| s.end - s.start).collect();
-    periods.sort_unstable();
+    sort::rising(&mut periods);
     let seen = Duration::from_nanos(periods.iter().sum::<u64>().max(1));
     let joules: f64 = update.samples.iter().map(PowerSample::joules).sum();
     Some(Readings {

@@ -2,6 +2,7 @@
 
 use super::Order;
 use crate::model::space::{Cell, Space};
+use crate::sort;
 
 /// The corners, then the grid of each depth up to `deepest`. A grid includes those before it.
 pub(super) fn order<'a>(space: &'a Space<'a>, deepest: u32) -> Order<'a> {
@@ -35,7 +36,7 @@ pub(super) fn marks(space: &Space<'_>, cell: Cell, axis: usize, depth: u32) -> V
             .windows(2)
             .filter_map(|pair| space.middle(axis, pair[0], pair[1]));
         marks.extend(middles.collect::<Vec<_>>());
-        marks.sort_unstable();
+        sort::rising(&mut marks);
     }
     marks
 }

@@ -14,6 +14,7 @@ use super::board::{Board, Fault, RingEntry};
 use crate::clock::{self, Nanos};
 use crate::sensor::exit::call_driver;
 use crate::sensor::{Telemetry, cuda};
+use crate::sort;
 
 type Gauge = fn(&Device<'_>) -> Result<u64, NvmlError>;
 
@@ -168,7 +169,7 @@ fn milliwatts(value: &SampleValue) -> u64 {
 
 /// In a container the driver lists the host's pids, so one stranger may be this very process.
 fn count_others(mut pids: Vec<u32>, own: u32, uses_cuda: impl FnOnce() -> bool) -> usize {
-    pids.sort_unstable();
+    sort::rising(&mut pids);
     pids.dedup();
     let ours = !pids.is_empty() && (pids.contains(&own) || uses_cuda());
     pids.len() - usize::from(ours)

@@ -3,6 +3,7 @@
 use super::board::RingEntry;
 use crate::clock::{MS, Nanos, SECOND};
 use crate::sensor::{PowerSample, Source};
+use crate::sort;
 
 const USUAL_PERIOD: i64 = 20 * MS as i64;
 /// The ring skips an entry now and then. Entries further apart may have a step between them.
@@ -150,6 +151,6 @@ fn median_period(entries: &[RingEntry]) -> i64 {
         .take(15)
         .filter(|s| (1..=SECOND as i64).contains(s))
         .collect();
-    steps.sort_unstable();
+    sort::rising(&mut steps);
     steps.get(steps.len() / 2).copied().unwrap_or(USUAL_PERIOD)
 }

@@ -1,5 +1,7 @@
 //! Which boards CUDA shows this process, and in what order.
 
+use crate::sort;
+
 /// What identifies a board to CUDA.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Identity {
@@ -37,7 +39,7 @@ pub(super) fn by_rules(
     mig_parent: impl Fn(&str) -> Option<String>,
 ) -> Vec<usize> {
     let mut all: Vec<_> = (0..boards.len()).collect();
-    all.sort_by_key(|&index| boards[index].pci);
+    sort::by_key(&mut all, |&index| boards[index].pci);
     let Some(list) = list else { return all };
 
     let only = |test: &dyn Fn(&Identity) -> bool| {

@@ -1,5 +1,6 @@
 //! Finds and reads the powercap zones whose sum is the CPU's energy.
 
+use crate::sort;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -68,7 +69,7 @@ pub(super) fn find(root: &Path) -> Result<Vec<Zone>, String> {
     for parent in folders.clone() {
         folders.extend(zone_folders(&parent));
     }
-    folders.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+    sort::by(&mut folders, |a, b| a.file_name().cmp(&b.file_name()));
     folders.dedup_by(|a, b| a.file_name() == b.file_name());
 
     let mut zones: Vec<Zone> = Vec::new();
