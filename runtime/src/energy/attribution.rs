@@ -33,6 +33,8 @@ pub(crate) struct NodeEnergy {
     pub(crate) method: Method,
     /// The fraction of its time during which another call had the meter too.
     pub(crate) shared: f64,
+    /// Its share of the meter's time.
+    pub(crate) metered_s: f64,
     /// The main reason for [`Method::TimeShare`]; `None` with any other method.
     pub(crate) doubt: Option<Doubt>,
 }

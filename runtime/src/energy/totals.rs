@@ -221,6 +221,7 @@ fn figure(subtree: &Account, self_j: f64, levels: &Levels) -> NodeEnergy {
             .map(|idle_w| (value_j - idle_w * (tally.board_s - subtree.withheld_s)).max(0.0)),
         method,
         shared: (tally.shared_s / tally.call_s).min(1.0),
+        metered_s: tally.board_s - subtree.withheld_s,
         doubt: doubt.filter(|_| method == Method::TimeShare),
     }
 }

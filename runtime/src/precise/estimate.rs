@@ -131,6 +131,7 @@ impl Estimate {
             })),
         }
         PreciseFigure {
+            origin: None,
             runs: self.runs,
             converged: self.converged,
             method: self.method.to_string(),

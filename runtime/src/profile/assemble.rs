@@ -40,6 +40,8 @@ fn blank(process: Process) -> Report {
         version,
         complete: false,
         process,
+        processes: Vec::new(),
+        spread: None,
         meters,
         system,
         roots,

@@ -140,6 +140,7 @@ fn blank(name: &str, stat: &str, limit: f64, unit: Unit) -> Budget {
         low: None,
         high: None,
         reason: None,
+        origin: None,
     }
 }
 

@@ -72,6 +72,7 @@ fn on_meter(id: NodeId, node: &NodeSummary, meter: &MeterAccount) -> Energy {
         above_idle: figure.above_idle_j,
         method: Some(method),
         shared: Some(figure.shared),
+        metered_s: Some(figure.metered_s),
         ..Energy::blank(Some(meter.id()))
     }
 }

@@ -4,16 +4,17 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::rank::{self, Place};
 use crate::error::Error;
 use crate::platform;
 use crate::report::Process;
 
-const RANKS: [&str; 4] = ["SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "RANK"];
+fn place() -> Option<Place> {
+    rank::place(|name| env::var(name).ok())
+}
 
 pub(super) fn rank() -> Option<u32> {
-    RANKS
-        .iter()
-        .find_map(|name| env::var(name).ok()?.trim().parse().ok())
+    place().map(|place| place.rank)
 }
 
 pub(super) fn out() -> Option<PathBuf> {
@@ -69,6 +70,7 @@ pub(super) fn process(rank: Option<u32>) -> Process {
         host: host(),
         cpu: platform::cpu_model(),
         rank,
+        world_size: place().and_then(|place| place.world_size),
         debug_build: cfg!(debug_assertions),
         started: humantime::format_rfc3339_micros(now).to_string(),
         duration_ns: 0,

@@ -152,6 +152,7 @@ pub(super) fn samples(
         t_ns: at.min(end).saturating_sub(start),
         value,
         unit: unit.to_owned(),
+        process: None,
     };
     points.iter().take(count).map(sample).collect()
 }

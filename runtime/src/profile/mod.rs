@@ -12,6 +12,7 @@ mod launch;
 mod lifecycle;
 mod meters;
 mod nodes;
+mod rank;
 mod session;
 mod slices;
 mod times;

@@ -88,6 +88,7 @@ impl Parts {
             panics: node.panics,
             in_flight: node.in_flight,
             measurements,
+            spread: None,
             precise: self.remarks.precise.get(&id).cloned(),
             budget: Vec::new(),
             call_log_omitted: node.calls.saturating_sub(call_log.len() as u64),
@@ -149,6 +150,7 @@ impl Parts {
                 start_ns: call.start.saturating_sub(self.start),
                 duration_ns: call.duration,
                 thread: call.thread.into(),
+                process: None,
                 energy_j: BTreeMap::new(),
             });
         let mut calls: Vec<_> = calls.collect();

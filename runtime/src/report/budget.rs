@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Meter, MeterStatus, Node, Report};
+use super::{Meter, MeterStatus, Node, Origin, Report};
 use crate::error::Error;
 
 /// One limit of a function's `budget` option, with its verdict.
@@ -37,6 +37,9 @@ pub struct Budget {
     /// Why the budget is unchecked, and a remedy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// In a merged report, the process whose verdict and figures these are: the one that did worst.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 /// Whether a limit held.

@@ -140,6 +140,9 @@ pub struct Energy {
     /// The fraction of the node's time in which it shared the meter with concurrent calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shared: Option<f64>,
+    /// The seconds of the meter that `value` is for. Concurrent calls split a second between them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metered_s: Option<f64>,
     /// Why `value` is null, and a remedy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -158,6 +161,7 @@ impl Energy {
             above_idle: None,
             method: None,
             shared: None,
+            metered_s: None,
             reason: None,
         }
     }

@@ -11,7 +11,8 @@ use super::Number;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Meter {
-    /// The meter's name in this process: `gpu0`, `cpu`, `cpu-model`, or the user's own.
+    /// The meter's name in this process: `gpu0`, `cpu`, `cpu-model`, or the user's own. A merged
+    /// report adds the place where several have one name: `gpu0@node7`.
     pub id: String,
     /// Identifies the hardware across processes.
     pub key: String,
@@ -85,4 +86,7 @@ pub struct Sample {
     pub value: Number,
     /// The unit of `value`.
     pub unit: String,
+    /// In a merged report, the index in `processes` of the one that gave a sample of the user's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<u32>,
 }

@@ -1,6 +1,7 @@
 //! The report as plain serde data. The fields are the keys of the JSON file.
 
 mod budget;
+mod job;
 mod load;
 mod measurement;
 mod meter;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::budget::no_such_meter;
 pub use self::budget::{Budget, Verdict};
+pub use self::job::{JobProcess, Origin, Spread};
 pub use self::measurement::{Count, Energy, EnergyMethod, Measurement, Recorded, Timing};
 pub use self::meter::{Meter, MeterStatus, Sample, System};
 pub use self::node::{Fold, LoggedCall, Node, PreciseFigure};
@@ -29,10 +31,17 @@ pub struct Report {
     pub format: String,
     /// The format's version.
     pub version: u32,
-    /// False in a checkpoint or a snapshot, which is taken while the profile still records.
+    /// False in a checkpoint or a snapshot, which is taken while the profile still records;
+    /// and in a merged report that holds one, or lacks a rank.
     pub complete: bool,
-    /// The process that was recorded.
+    /// The process that was recorded. In a merged report it stands for the job, with a `pid` of 0.
     pub process: Process,
+    /// The processes of a merged report, in order of rank. Empty in any other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub processes: Vec<JobProcess>,
+    /// In a merged report, how the time in measured calls differs between the processes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spread: Option<Spread>,
     /// Every meter that was looked for, working or not.
     pub meters: Vec<Meter>,
     /// The sum over the meters that do not overlap, if any worked.
@@ -82,6 +91,9 @@ pub struct Process {
     pub cpu: Option<String>,
     /// The rank that Slurm, MPI or a like launcher gave the process.
     pub rank: Option<u32>,
+    /// How many ranks the launcher started, where it tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub world_size: Option<u32>,
     /// Whether the program was built with debug assertions.
     pub debug_build: bool,
     /// When the profile started, in RFC 3339 and UTC. Every `start_ns` and `t_ns` counts from here.

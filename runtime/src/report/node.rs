@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Count, Energy, Measurement, Timing};
+use super::{Budget, Count, Energy, Measurement, Origin, Spread, Timing};
 
 /// All calls of one function on one call path, on every thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct Node {
     pub in_flight: u64,
     /// Time, energy, counts and the user's own figures.
     pub measurements: Vec<Measurement>,
+    /// In a merged report, how the wall time differs between the processes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spread: Option<Spread>,
     /// What repeating a `precise` function found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub precise: Option<PreciseFigure>,
@@ -106,6 +109,9 @@ pub struct PreciseFigure {
     pub method: String,
     /// Time and energy per run, mean power, and what telemetry was known.
     pub measurements: Vec<Measurement>,
+    /// In a merged report, the process whose figure this is: the one with the longest run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 /// One call.
@@ -119,6 +125,9 @@ pub struct LoggedCall {
     pub duration_ns: u64,
     /// The thread it began on, numbered from 1 in order of first call.
     pub thread: u64,
+    /// In a merged report, the index in `processes` of the one that made the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<u32>,
     /// Its energy by meter, callees included. A short call's is its share of the node's.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub energy_j: BTreeMap<String, f64>,
