@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use jouletrace::__cli::is_model_file;
 use jouletrace::{Model, Report};
 use walkdir::{DirEntry, WalkDir};
 
@@ -49,9 +50,7 @@ pub(crate) fn all_files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
 pub(crate) fn document(path: &Path) -> anyhow::Result<Document> {
     match report(path) {
         // A pipe cannot be read again.
-        Err(_) if path.is_file() && Model::is_model_file(path) => {
-            Ok(Document::Model(Model::load(path)?))
-        }
+        Err(_) if path.is_file() && is_model_file(path) => Ok(Document::Model(Model::load(path)?)),
         other => other.map(Document::Report),
     }
 }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-/// Why a profile, a meter, a report or a model could not be used. `Display` names the cause.
+/// Why a profile, a meter, a report or a model could not be used.
+///
+/// `Display` names the cause in full, so there is no `source`. Its wording may change.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
@@ -26,7 +28,11 @@ pub enum Error {
         reason: String,
     },
     /// The GPU reported a failure while it was waited for.
-    Gpu(String),
+    #[non_exhaustive]
+    Gpu {
+        /// What the driver said, and a remedy.
+        reason: String,
+    },
     /// Another profile is recording.
     AlreadyRecording,
     /// The process is the forked child of one that recorded, and records nothing.
@@ -57,7 +63,7 @@ pub enum Error {
     },
     /// A model was asked about a value that it has not measured around.
     #[non_exhaustive]
-    Outside {
+    OutOfRange {
         /// The parameter's name.
         parameter: String,
         /// The value that was asked about.
@@ -67,7 +73,7 @@ pub enum Error {
     },
     /// A `when` condition did not come true in time, or cannot be told on this system.
     #[non_exhaustive]
-    Waited {
+    Wait {
         /// `idle` or `no_users`.
         condition: String,
         /// What was seen, and a remedy.
@@ -96,7 +102,7 @@ impl fmt::Display for Error {
                 write!(f, "{name} is `{value}`, but must be {expected}")
             }
             Self::Meter { id, reason } => write!(f, "meter {id} cannot be used: {reason}"),
-            Self::Gpu(message) => f.write_str(message),
+            Self::Gpu { reason } => f.write_str(reason),
             Self::AlreadyRecording => {
                 f.write_str("another profile is recording; drop or finish that one first")
             }
@@ -104,7 +110,7 @@ impl fmt::Display for Error {
             Self::Write { path, cause } => write!(f, "cannot write {}: {cause}", path.display()),
             Self::Read { path, reason } => write!(f, "cannot read {}: {reason}", path.display()),
             Self::Model { name, reason } => write!(f, "sweep {name}: {reason}"),
-            Self::Outside {
+            Self::OutOfRange {
                 parameter,
                 value,
                 measured,
@@ -112,7 +118,7 @@ impl fmt::Display for Error {
                 f,
                 "{parameter}={value} is outside the model's range, which is {measured}"
             ),
-            Self::Waited { condition, reason } => {
+            Self::Wait { condition, reason } => {
                 write!(f, "gave up waiting for `{condition}`: {reason}")
             }
         }

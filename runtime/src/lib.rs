@@ -91,6 +91,8 @@ pub use writers::text as __text;
 #[doc(hidden)]
 pub mod __cli {
     pub use crate::file::Destination;
+    #[cfg(feature = "harness")]
+    pub use crate::model::data::is_model_file;
     pub use crate::sensor::survey::{Finding, Readings, survey};
 }
 

@@ -34,6 +34,7 @@ pub struct Parent(pub(crate) Option<Carried>);
 impl Parent {
     /// The innermost measured call on this thread. It does nothing if no profile records.
     #[inline]
+    #[must_use]
     pub fn current() -> Self {
         let is_on = record::state() != State::OFF;
         Self(

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use crate::Error;
 use crate::clock::{self, MS, Nanos};
-use crate::precise::{MeteredEnergy, touching};
-use crate::sensor::{Health, MeterInfo, MeterKind, PowerSample, Subscription};
+use crate::precise::{MeteredEnergy, Readings, touching, warnings};
+use crate::report::Warning;
+use crate::sensor::{Health, MeterInfo, MeterKind, Subscription};
 
 /// Beyond its lag, how long a meter's next reading is waited for: a GeForce's counter takes 2 s.
 const NEXT_READING: Nanos = 2300 * MS;
@@ -40,7 +41,7 @@ pub struct Lap {
     /// The readings behind `energy`. Past about 65,000, neighbours are merged.
     pub samples: Vec<PowerReading>,
     /// Reasons to doubt the meter, each with a remedy.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// One value of a meter.
@@ -55,7 +56,11 @@ pub struct PowerReading {
 
 impl Stopwatch {
     /// Starts once the meter is open: `gpu0`, `gpu1`, …, `cpu`, `cpu-model`, or a sensor of the
-    /// running profile. It fails, with the cause and a remedy, if that meter does not work.
+    /// running profile.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Meter`], with the cause and a remedy, if that meter does not work.
     pub fn start(meter: &str) -> Result<Self, Error> {
         Ok(Self {
             meter: meter.to_owned(),
@@ -65,34 +70,33 @@ impl Stopwatch {
     }
 
     /// Stops, then waits for the meter's next reading: about 40 ms on most GPUs.
+    #[must_use = "the lap is all that a stopwatch leaves"]
     pub fn stop(self) -> Lap {
         let end = clock::now().max(self.start);
-        let mut info = MeterInfo::new(&self.meter, MeterKind::of(&self.meter));
-        info.health = Health::Unavailable(Error::Forked.to_string());
-        let (mut samples, mut warnings) = (Vec::<PowerSample>::new(), Vec::new());
-        let mut collect = |info: &mut MeterInfo| {
-            for update in self.subscription.drain() {
-                *info = update.info;
-                samples.extend(update.samples);
-                warnings.extend(update.notices.iter().map(ToString::to_string));
-            }
-        };
-        collect(&mut info);
-        let limit = Duration::from_nanos(info.lag.longest() + NEXT_READING);
-        self.subscription
-            .wait_past(end + info.lag.unawaited(), limit);
-        collect(&mut info);
+        let mut readings = Readings::new(self.subscription);
+        readings.collect(0);
+        let lag = readings.meters.first().map(|meter| meter.info.lag);
+        let lag = lag.unwrap_or_default();
+        let patience = Duration::from_nanos(lag.longest() + NEXT_READING);
+        readings.catch_up_within(end + lag.unawaited(), patience);
 
+        // Only a forked child hears nothing of its meter.
+        let mut unheard = MeterInfo::new(&self.meter, MeterKind::of(&self.meter));
+        unheard.health = Health::Unavailable(Error::Forked.to_string());
+        let (info, samples) = match readings.meters.first() {
+            Some(meter) => (&meter.info, &meter.samples[..]),
+            None => (&unheard, &[][..]),
+        };
         let shown = self.start + info.lag.delay..end + info.lag.delay + 1;
-        let readings = touching(&samples, shown).iter().map(|sample| PowerReading {
+        let shown = touching(samples, shown).iter().map(|sample| PowerReading {
             at: Duration::from_nanos(sample.end - self.start),
             watts: sample.watts,
         });
         Lap {
             time: Duration::from_nanos(end - self.start),
-            energy: MeteredEnergy::of(&info, &samples, self.start..end),
-            samples: readings.collect(),
-            warnings,
+            energy: MeteredEnergy::of(info, samples, self.start..end),
+            samples: shown.collect(),
+            warnings: warnings(&readings.meters),
         }
     }
 }

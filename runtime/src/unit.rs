@@ -1,11 +1,17 @@
 //! Units of measurement.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 /// The unit of a figure. `Display` gives its spelling in the report.
 ///
-/// Any other unit is a string: `record("queue", 12, "request")`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Any other unit is a string: `record("queue", 12, "request")`. Units that are spelled alike
+/// are equal, so a string stays good if a later release gives it a variant.
+///
+/// ```
+/// assert_eq!(jouletrace::Unit::from("ms"), jouletrace::Unit::Ms);
+/// ```
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Unit {
     /// Nanoseconds, `ns`.
@@ -54,6 +60,20 @@ impl Unit {
             "s" => Some(1e9),
             _ => None,
         }
+    }
+}
+
+impl PartialEq for Unit {
+    fn eq(&self, other: &Self) -> bool {
+        self.symbol() == other.symbol()
+    }
+}
+
+impl Eq for Unit {}
+
+impl Hash for Unit {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.symbol().hash(state);
     }
 }
 

@@ -147,7 +147,7 @@ export interface Model {
   meter: string | null;
   parameters: { name: string; is_range: boolean; curves: Curve[] }[];
   points: Point[];
-  warnings: string[];
+  warnings: { code: string; message: string }[];
 }
 
 export interface Curve {

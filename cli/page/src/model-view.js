@@ -119,7 +119,7 @@ function noticesOf(models) {
     const failed = model.points.filter((point) => point.error !== null);
     return [
       ...(model.complete ? [] : [notice("incomplete", "The sweep had not ended.")]),
-      ...model.warnings.map((message) => notice("warning", message)),
+      ...model.warnings.map(({ message }) => notice("warning", message)),
       ...failed.map((point) => notice("failed", `${setting(model, point)}: ${point.error}`)),
     ];
   });

@@ -61,7 +61,8 @@ impl Row {
         if findings.has_worked && sweeps {
             if let Ok(model) = Model::load(&files.model) {
                 row.details.push(model.summary());
-                row.notes.extend(model.warnings);
+                row.notes
+                    .extend(model.warnings.into_iter().map(|it| it.message));
             }
         } else if let Some(node) = roots.find(|node| findings.has_worked && node.name == name) {
             row.add_figures(node);

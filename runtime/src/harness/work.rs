@@ -29,7 +29,7 @@ pub(super) fn perform(entry: &Collected, files: &Files, shows_tree: bool) -> Out
         remarks.extend((!has_measured.get()).then(|| keep_earlier_profile(files)));
         return Ok(remarks);
     }
-    when.wait(None).map_err(text)?;
+    when.wait().map_err(text)?;
     child::record(files, profile, || {
         prepared(function, |work| {
             (work.measure)(&[], &mut Once { is_due: true }).map(|()| Vec::new())

@@ -13,10 +13,10 @@ use crate::sensor::MeterKind;
 pub enum Objective {
     /// The time of a run.
     Time,
-    /// Its energy, on [`Model::meter`].
+    /// Its energy, on [`Model::primary_meter`].
     Energy,
     /// Energy × time, which is also called the energy-delay product.
-    Product,
+    EnergyDelay,
 }
 
 impl Model {
@@ -39,7 +39,7 @@ impl Model {
     }
 
     /// The meter whose energy `best` compares: the GPU that used most, or else the first meter.
-    pub fn meter(&self) -> Option<&str> {
+    pub fn primary_meter(&self) -> Option<&str> {
         let total = |id: &str| self.figures().filter_map(|f| f.energy_j(id)).sum::<f64>();
         let meters = self.meters();
         let boards = meters
@@ -54,7 +54,7 @@ impl Model {
         objective: Objective,
         fixed: &BTreeMap<String, Value>,
     ) -> Result<&Point, Error> {
-        let meter = self.meter();
+        let meter = self.primary_meter();
         if objective != Objective::Time && meter.is_none() {
             return Err(self.error(
                 "no point has an energy figure; `jouletrace doctor` says why no meter works",
@@ -65,7 +65,7 @@ impl Model {
             Some(match objective {
                 Objective::Time => figures.time.value_s,
                 Objective::Energy => figures.energy_j(meter?)?,
-                Objective::Product => figures.energy_j(meter?)? * figures.time.value_s,
+                Objective::EnergyDelay => figures.energy_j(meter?)? * figures.time.value_s,
             })
         };
         let fits = |point: &&Point| {

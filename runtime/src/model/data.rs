@@ -11,9 +11,10 @@ use super::space::Space;
 use super::{Figures, Host, Parameter, Search, Value};
 use crate::Error;
 use crate::file::Format;
+use crate::report::Warning;
 
 pub(super) const FILE: Format = Format {
-    name: Model::FORMAT,
+    name: "jouletrace-model",
     version: 1,
     noun: "model",
 };
@@ -45,7 +46,7 @@ pub struct Model {
     pub points: Vec<Point>,
     /// What makes a figure missing or doubtful, with remedies.
     #[serde(default)]
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) pending: Option<Pending>,
 }
@@ -71,10 +72,16 @@ pub(super) struct Pending {
     pub(super) attempts: u32,
 }
 
-impl Model {
-    /// The `format` of a model's file.
-    pub const FORMAT: &str = "jouletrace-model";
+/// Whether a file says that it is a model, of any version.
+pub fn is_model_file(path: &Path) -> bool {
+    let any_version = Format {
+        version: u32::MAX,
+        ..FILE
+    };
+    any_version.load::<IgnoredAny>(path).is_ok()
+}
 
+impl Model {
     /// Reads a model's file, also while its sweep runs. Unknown keys are ignored.
     ///
     /// # Errors
@@ -89,15 +96,6 @@ impl Model {
             reason: format!("it is damaged: {reason}"),
         })?;
         Ok(model)
-    }
-
-    /// Whether a file says that it is a model, of any version.
-    pub fn is_model_file(path: impl AsRef<Path>) -> bool {
-        let any_version = Format {
-            version: u32::MAX,
-            ..FILE
-        };
-        any_version.load::<IgnoredAny>(path.as_ref()).is_ok()
     }
 
     /// The ids of the meters that any point has energy on.

@@ -71,7 +71,7 @@ fn joules(energy: &Energy) -> String {
     let value = scaled(energy.value_j, "J");
     match (energy.method, energy.low_j.zip(energy.high_j)) {
         (EnergyMethod::Modelled, _) => format!("{value} (modelled)"),
-        (EnergyMethod::TimeShare, Some((low, high))) => {
+        (EnergyMethod::TimeShare | EnergyMethod::Unknown, Some((low, high))) => {
             format!("{value} [{}, {}]", scaled(low, "J"), scaled(high, "J"))
         }
         (_, Some((low, high))) if energy.value_j > 0.0 => {
@@ -118,18 +118,18 @@ impl fmt::Display for Model {
         let objectives = [
             ("least time", Objective::Time),
             ("least energy", Objective::Energy),
-            ("least energy × time", Objective::Product),
+            ("least energy × time", Objective::EnergyDelay),
         ];
         for (title, objective) in objectives {
             if let Ok(point) = self.best(objective) {
                 write!(f, "\n{title}: {point}")?;
             }
         }
-        (self.warnings.iter()).try_for_each(|text| {
+        (self.warnings.iter()).try_for_each(|warning| {
             write!(
                 f,
                 "\n{}",
-                paragraph(&format!("warning: {}", printable(text)))
+                paragraph(&format!("warning: {}", printable(&warning.message)))
             )
         })
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::sampler::Sampler;
 use super::{Energy, HostMeter};
-use crate::report::EnergyMethod;
+use crate::report::{EnergyMethod, Warning};
 use crate::sensor::{
     Health, MeterInfo, MeterKind, MeterUpdate, Notice, SLOWEST_START, Subscription,
 };
@@ -21,8 +21,8 @@ pub(super) struct Meters {
     is_external: bool,
     /// The meters that worked at the start.
     pub(super) working: Vec<HostMeter>,
-    pub(super) warnings: Vec<String>,
-    /// The meters and kinds of warning that are among them.
+    pub(super) warnings: Vec<Warning>,
+    /// The meters and codes that are among them.
     warned: Vec<(String, &'static str)>,
 }
 
@@ -64,9 +64,9 @@ impl Meters {
         }
         if meters.working.is_empty() {
             meters.warnings.extend(
-                reasons
-                    .iter()
-                    .map(|reason| format!("no energy from {reason}")),
+                reasons.iter().map(|reason| {
+                    Warning::new("no_meter", format_args!("no energy from {reason}"))
+                }),
             );
         }
         Ok(meters)
@@ -91,10 +91,10 @@ impl Meters {
             let (id, figure) = (&update.info.id, per_run(update, sampler));
             self.note(update);
             match figure.as_ref().map(|figure| figure.method) {
-                None => self.warn(id, "unread", update.info.health.reason().unwrap_or(
+                None => self.warn(id, "unsampled", update.info.health.reason().unwrap_or(
                     "it gave no reading at some points; raise `min_ms`",
                 )),
-                Some(EnergyMethod::TimeShare) => self.warn(id, "short",
+                Some(EnergyMethod::TimeShare) => self.warn(id, "time_share",
                     "at some points the runs were too short for the sensor, or too far apart, so rely \
                      on the interval only; raise `min_ms`, and do less between the runs",
                 ),
@@ -114,11 +114,12 @@ impl Meters {
         }
     }
 
-    fn warn(&mut self, meter: &str, kind: &'static str, message: &str) {
-        let topic = (meter.to_owned(), kind);
+    fn warn(&mut self, meter: &str, code: &'static str, message: &str) {
+        let topic = (meter.to_owned(), code);
         if !self.warned.contains(&topic) {
             self.warned.push(topic);
-            self.warnings.push(format!("{meter}: {message}"));
+            self.warnings
+                .push(Warning::new(code, format_args!("{meter}: {message}")));
         }
     }
 }

@@ -19,7 +19,7 @@
 //! ```
 
 mod best;
-mod data;
+pub(crate) mod data;
 mod display;
 mod driver;
 mod figures;

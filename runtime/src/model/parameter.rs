@@ -9,7 +9,7 @@ use super::Value;
 
 /// A named set of values. A range is searched and interpolated; a list is enumerated.
 ///
-/// What is wrong with one is reported by [`Sweep::validate`](super::Sweep::validate).
+/// It has at most 2²⁰ values. What is wrong with one is reported by [`Sweep::validate`](super::Sweep::validate).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
 pub struct Parameter {
@@ -27,7 +27,7 @@ enum Kind {
 
 impl Parameter {
     /// The most values of one parameter. No more are drawn from an endless iterator.
-    pub const MAX_VALUES: usize = 1 << 20;
+    pub(crate) const MAX_VALUES: usize = 1 << 20;
 
     /// Numbers that rise or fall throughout, at any spacing.
     pub fn range(name: impl Into<String>, values: impl IntoIterator<Item: Into<Value>>) -> Self {

@@ -27,7 +27,7 @@ impl Model {
     ///
     /// # Errors
     ///
-    /// It never extrapolates: beyond the measured values it gives [`Error::Outside`].
+    /// It never extrapolates: beyond the measured values it gives [`Error::OutOfRange`].
     /// [`Error::Model`] is for a wrong or missing name, and for a place next to a failed point.
     pub fn predict<'a>(
         &self,
@@ -48,7 +48,9 @@ impl Model {
             match surface::at(points, ranges, &xs) {
                 found if ranges.len() < 2 => found,
                 Found::Nothing => scatter::at(points, ranges, &xs),
-                _ if self.search == Search::Random => scatter::at(points, ranges, &xs),
+                _ if matches!(self.search, Search::Random | Search::Unknown) => {
+                    scatter::at(points, ranges, &xs)
+                }
                 found => found,
             }
         };
@@ -91,7 +93,7 @@ impl Model {
             let mut seen: Vec<_> = cells.iter().map(|&cell| axis.coordinate(cell)).collect();
             sort::rising(&mut seen);
             seen.dedup();
-            let outside = || Error::Outside {
+            let outside = || Error::OutOfRange {
                 parameter: name.to_owned(),
                 value: value.to_string(),
                 measured: describe(axis, &seen),

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::driver::{self, caught};
@@ -131,8 +131,8 @@ impl<'a> Sweep<'a> {
     }
 
     /// Saves the model here after each point, and resumes from what is here already.
-    pub fn path(mut self, path: impl Into<PathBuf>) -> Self {
-        self.path = Some(path.into());
+    pub fn path(mut self, path: impl AsRef<Path>) -> Self {
+        self.path = Some(path.as_ref().to_owned());
         self
     }
 
@@ -240,6 +240,8 @@ impl<'a> Sweep<'a> {
 
     pub(super) fn space(&self) -> Result<Space<'_>, Error> {
         let tolerance = self.search.tolerance;
+        // A search that was read from a later release's model has no name that parses.
+        self.search.search.to_string().parse::<Search>()?;
         if self.search.max_points == Some(0) {
             return Err(Error::invalid("max_points", 0, "at least 1"));
         }

@@ -32,13 +32,8 @@ pub enum When {
 
 impl When {
     /// Waits until the condition holds, and says on stderr what it is waiting for.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Waited`] if the system cannot tell, or after `limit`, which is by default
-    /// `JOULETRACE_WAIT_S` seconds, or else 5 minutes.
-    pub fn wait(self, limit: Option<Duration>) -> Result<(), Error> {
-        Watch::new(self, limit)?.wait(&|message| platform::say(message))
+    pub(crate) fn wait(self) -> Result<(), Error> {
+        Watch::new(self, None)?.wait(&|message| platform::say(message))
     }
 }
 
@@ -86,7 +81,7 @@ impl Watch {
 
     pub(super) fn wait(&mut self, say: &dyn Fn(&str)) -> Result<(), Error> {
         let (began, when, limit) = (Instant::now(), self.when, self.limit);
-        let give_up = |reason| Error::Waited {
+        let give_up = |reason| Error::Wait {
             condition: when.to_string(),
             reason,
         };

@@ -6,10 +6,12 @@ use super::integral::MeteredEnergy;
 use super::stats::{DurationStats, Method, Summary};
 use crate::Unit;
 use crate::clock::Nanos;
-use crate::report::{Energy, Measurement, PreciseFigure, Recorded, Timing};
+use crate::report::{Energy, Measurement, PreciseFigure, Recorded, Timing, Warning};
 use crate::sensor::{Telemetry, is_throttled};
 
 /// Time and energy per run, over the last stretch of a repetition.
+///
+/// `Display` gives one line with the time and the energy on the first meter.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -26,7 +28,7 @@ pub struct Estimate {
     /// The state of that first meter's board.
     pub conditions: Conditions,
     /// Reasons for doubt, each with a remedy.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub(super) exact: Summary,
 }
 
@@ -87,14 +89,8 @@ impl Estimate {
         let mut measurements = vec![Measurement::Time(Timing {
             value: in_unit(self.exact.nanos),
             unit: unit.to_string(),
-            self_value: None,
-            min: None,
-            median: None,
-            mean: None,
-            p99: None,
-            max: None,
             stdev: in_unit(self.exact.stdev),
-            reason: None,
+            ..Timing::default()
         })];
         let recorded = |name, value: Option<f64>, unit, meter: &str| {
             let mut recorded = Recorded::new(name, value?, unit);
@@ -140,7 +136,7 @@ impl Estimate {
     }
 
     fn why_no_energy(&self) -> String {
-        let reason = |e: &MeteredEnergy| Some(format!("{}: {}", e.meter, e.note.as_ref()?));
+        let reason = |e: &MeteredEnergy| Some(format!("{}: {}", e.meter, e.reason.as_ref()?));
         let reasons: Vec<_> = self.energy.iter().filter_map(reason).collect();
         if reasons.is_empty() {
             return "no meter is selected; check JOULETRACE_METERS".into();
@@ -174,8 +170,8 @@ impl fmt::Display for Estimate {
 impl fmt::Display for MeteredEnergy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Some(joules), Some(watts)) = (self.joules, self.mean_power_w) else {
-            let note = self.note.as_deref().unwrap_or_default();
-            return write!(f, "no energy on {} ({note})", self.meter);
+            let reason = self.reason.as_deref().unwrap_or_default();
+            return write!(f, "no energy on {} ({reason})", self.meter);
         };
         let units = [(1.0, "J"), (1e-3, "mJ"), (1e-6, "µJ")];
         let (scale, unit) = units
@@ -188,6 +184,8 @@ impl fmt::Display for MeteredEnergy {
             _ => f.write_str("(modelled)")?,
         }
         write!(f, " at {watts:.1} W on {}", self.meter)?;
-        self.note.iter().try_for_each(|note| write!(f, " ({note})"))
+        self.reason
+            .iter()
+            .try_for_each(|reason| write!(f, " ({reason})"))
     }
 }

@@ -21,7 +21,7 @@ const WIDEST: f64 = 0.25;
 pub struct MeteredEnergy {
     /// The meter's id.
     pub meter: String,
-    /// None if nothing was measured; `note` says why.
+    /// None if nothing was measured; `reason` says why.
     pub joules: Option<f64>,
     /// The low end of a conservative 95% interval, which leaves out the board's own gain error.
     pub low_j: Option<f64>,
@@ -32,7 +32,7 @@ pub struct MeteredEnergy {
     /// The mean power over the stretch.
     pub mean_power_w: Option<f64>,
     /// Why the figure is missing or doubtful, and a remedy.
-    pub note: Option<String>,
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -87,14 +87,14 @@ impl MeteredEnergy {
             high_j: None,
             method: None,
             mean_power_w: None,
-            note: info.health.reason().map(str::to_owned),
+            reason: info.health.reason().map(str::to_owned),
         };
         let length = span.end.saturating_sub(span.start).max(1);
         let shown = span.start + info.lag.delay..span.start + length + info.lag.delay;
         let integral = integrate(samples, shown.clone());
         let Some(watts) = integral.mean_watts() else {
             let silent = "the meter gave no reading for this stretch; measure a longer one";
-            figure.note.get_or_insert_with(|| silent.into());
+            figure.reason.get_or_insert_with(|| silent.into());
             return figure;
         };
         let joules = watts * seconds(length);
@@ -120,7 +120,7 @@ impl MeteredEnergy {
         if short || (high - joules).max(joules - low) > WIDEST * joules {
             figure.method = Some(EnergyMethod::TimeShare);
             figure
-                .note
+                .reason
                 .get_or_insert_with(|| doubt(length, view.blur, unseen));
         }
         figure

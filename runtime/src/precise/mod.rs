@@ -16,6 +16,7 @@ use std::hint::black_box;
 pub use self::estimate::{Conditions, Estimate};
 pub use self::integral::MeteredEnergy;
 pub(crate) use self::integral::touching;
+pub(crate) use self::readings::{Readings, warnings};
 pub(crate) use self::series::Series;
 use self::settle::Rule;
 pub use self::stats::{DurationStats, Method};
@@ -131,6 +132,11 @@ impl Precise {
     }
 
     /// Checks the options, without touching a meter.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] unless `min_ms > 0`, `max_ms >= min_ms`, `0 < max_power_diff <= 1` and
+    /// `batch > 0`.
     pub fn validate(&self) -> Result<(), Error> {
         if self.min_ms == 0 {
             return Err(Error::invalid("min_ms", 0, "above 0"));
@@ -155,14 +161,27 @@ impl Precise {
 
     /// Repeats `work`, waiting for the GPU after each run if a CUDA context is active.
     ///
-    /// It fails on an invalid option, on a named meter that does not work, during a CUDA graph
-    /// capture, and if the GPU reports an error.
+    /// # Errors
+    ///
+    /// On an invalid option, on a named meter that does not work, during a CUDA graph capture, and
+    /// if the GPU reports an error.
     pub fn run<R>(&self, mut work: impl FnMut() -> R) -> Result<Estimate, Error> {
         self.try_run(|| Ok::<R, Infallible>(work()))
             .map_err(|RunError::Measure(error)| error)
     }
 
     /// Like [`run`](Self::run), for work that can fail. Its first error ends the repetition.
+    ///
+    /// ```
+    /// use jouletrace::{Precise, RunError};
+    ///
+    /// let outcome = Precise::new().try_run(|| "x".parse::<u8>());
+    /// assert!(matches!(outcome, Err(RunError::Work(_))));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's own, or any of `run`.
     pub fn try_run<R, E>(
         &self,
         mut work: impl FnMut() -> Result<R, E>,
@@ -199,7 +218,9 @@ impl Precise {
 
 /// Whether there was a CUDA context to wait for.
 fn wait_for_gpu(gpu: Option<u32>) -> Result<bool, Error> {
-    cuda::wait(gpu).map_err(|problem| Error::Gpu(problem.to_string()))
+    cuda::wait(gpu).map_err(|problem| Error::Gpu {
+        reason: problem.to_string(),
+    })
 }
 
 /// Why [`Precise::try_run`] gave no estimate.

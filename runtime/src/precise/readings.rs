@@ -1,22 +1,23 @@
-//! What the meters have said during a repetition.
+//! What the meters have said during a repetition or a lap.
 
 use std::time::Duration;
 
 use super::integral::integrate;
 use crate::clock::Nanos;
-use crate::sensor::{MeterKind, MeterUpdate, Subscription};
+use crate::report::Warning;
+use crate::sensor::{MeterKind, MeterUpdate, Notice, Subscription};
 
 /// How long the readings of the last runs are waited for: just over the slowest refresh.
 const PATIENCE: Duration = Duration::from_millis(700);
 
-pub(super) struct Readings {
+pub(crate) struct Readings {
     subscription: Subscription,
     /// Everything drained so far that is still of use.
-    pub(super) meters: Vec<MeterUpdate>,
+    pub(crate) meters: Vec<MeterUpdate>,
 }
 
 impl Readings {
-    pub(super) fn new(subscription: Subscription) -> Self {
+    pub(crate) fn new(subscription: Subscription) -> Self {
         Self {
             subscription,
             meters: Vec::new(),
@@ -25,12 +26,17 @@ impl Readings {
 
     /// Waits for the readings up to `t`, and takes them.
     pub(super) fn catch_up(&mut self, t: Nanos) {
-        self.subscription.wait_past(t, PATIENCE);
+        self.catch_up_within(t, PATIENCE);
+    }
+
+    /// Likewise, giving up after `patience`.
+    pub(crate) fn catch_up_within(&mut self, t: Nanos, patience: Duration) {
+        self.subscription.wait_past(t, patience);
         self.collect(0);
     }
 
     /// Takes what is new, and forgets what is before `oldest`.
-    pub(super) fn collect(&mut self, oldest: Nanos) {
+    pub(crate) fn collect(&mut self, oldest: Nanos) {
         let mut earlier = std::mem::take(&mut self.meters);
         for mut update in self.subscription.drain() {
             if let Some(index) = earlier.iter().position(|m| m.info.id == update.info.id) {
@@ -65,4 +71,14 @@ impl Readings {
             .max_by(|a, b| watts(a).total_cmp(&watts(b)))
             .or_else(|| working().min_by_key(|meter| meter.info.kind == MeterKind::Model))
     }
+}
+
+/// The reasons to doubt these meters.
+pub(crate) fn warnings(meters: &[MeterUpdate]) -> Vec<Warning> {
+    let notices = meters.iter().flat_map(|meter| {
+        let id = &meter.info.id;
+        let warning = move |it: &Notice| Warning::new(it.code(), format_args!("{id}: {it}"));
+        meter.notices.iter().map(warning)
+    });
+    notices.collect()
 }

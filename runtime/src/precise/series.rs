@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Precise;
 use super::estimate::{Conditions, Estimate};
 use super::integral::MeteredEnergy;
-use super::readings::Readings;
+use super::readings::{Readings, warnings};
 use super::runs::{self, Group, Runs};
 use super::settle::{self, Rule};
 use super::stats::{Method, Summary};
@@ -198,12 +198,6 @@ impl Series {
             figure.low_j = share(figure.low_j).map(|low| low * busy);
             figure
         };
-        let notices = self.readings.meters.iter().flat_map(|meter| {
-            meter
-                .notices
-                .iter()
-                .map(|notice| format!("{}: {notice}", meter.info.id))
-        });
         let telemetry = self
             .readings
             .meters
@@ -216,7 +210,7 @@ impl Series {
             time: exact.rounded(),
             energy: self.readings.meters.iter().map(per_run).collect(),
             conditions: Conditions::of(telemetry, span.start),
-            warnings: notices.collect(),
+            warnings: warnings(&self.readings.meters),
             exact,
         }
     }

@@ -168,7 +168,7 @@ impl Energy {
 }
 
 /// How an energy figure was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -181,6 +181,9 @@ pub enum EnergyMethod {
     TimeShare,
     /// CPU time multiplied by stated watts. There is no interval.
     Modelled,
+    /// A method of a later release. Rely on the interval only.
+    #[serde(other)]
+    Unknown,
 }
 
 /// Work done by a node's own calls.

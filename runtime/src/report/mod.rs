@@ -7,6 +7,8 @@ mod measurement;
 mod meter;
 mod node;
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::budget::no_such_meter;
@@ -102,8 +104,8 @@ pub struct Process {
     pub duration_ns: u64,
 }
 
-/// A reason to doubt a figure.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A reason to doubt a figure. `Display` gives its message.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Warning {
@@ -119,5 +121,11 @@ impl Warning {
             code: code.to_owned(),
             message: message.to_string(),
         }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
     }
 }

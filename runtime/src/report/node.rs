@@ -83,7 +83,7 @@ impl Node {
 }
 
 /// The limit that made a node stand for several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -94,6 +94,9 @@ pub enum Fold {
     Depth,
     /// The function had its most labels.
     Labels,
+    /// A limit of a later release.
+    #[serde(other)]
+    Unknown,
 }
 
 /// The stable stretch at the end of a `precise` function's repeats.

@@ -11,7 +11,8 @@ use crate::clock::{self, MS, Nanos, SECOND};
 /// A meter of your own, such as a wall plug or a shunt. Add it with the profile's builder.
 ///
 /// It is read on a thread of its own, so it may block. An error or a panic marks it `partial` or
-/// `unavailable` in the report and harms nothing else.
+/// `unavailable` in the report and harms nothing else. Any method that a later release adds will
+/// have a default.
 ///
 /// ```
 /// use jouletrace::{Reading, Sensor};
@@ -46,6 +47,35 @@ pub trait Sensor: Send + 'static {
     /// The most that the metered hardware can draw. It narrows the intervals of short calls.
     fn power_limit_w(&self) -> Option<f64> {
         None
+    }
+
+    /// Identifies the hardware across processes, so that a merged report counts it once. By default
+    /// it is the host's name and the id: give your own if several hosts read one meter, or if one
+    /// id means different meters on a host.
+    fn key(&self) -> Option<String> {
+        None
+    }
+}
+
+impl<S: Sensor + ?Sized> Sensor for Box<S> {
+    fn id(&self) -> &str {
+        (**self).id()
+    }
+
+    fn read(&mut self) -> io::Result<Reading> {
+        (**self).read()
+    }
+
+    fn interval(&self) -> Duration {
+        (**self).interval()
+    }
+
+    fn power_limit_w(&self) -> Option<f64> {
+        (**self).power_limit_w()
+    }
+
+    fn key(&self) -> Option<String> {
+        (**self).key()
     }
 }
 
@@ -91,6 +121,9 @@ impl CustomReader {
         let mut info = MeterInfo::new(self.sensor.id(), MeterKind::Custom);
         let limit = self.sensor.power_limit_w();
         info.power_limit_w = limit.filter(|watts| watts.is_finite() && *watts > 0.0);
+        if let Some(key) = self.sensor.key().filter(|key| !key.is_empty()) {
+            info.key = key;
+        }
         info
     }
 

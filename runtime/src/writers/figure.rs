@@ -120,6 +120,7 @@ pub fn method(energy: &Energy) -> &'static str {
         Some(EnergyMethod::Fitted) => "fitted",
         Some(EnergyMethod::TimeShare) => "time_share",
         Some(EnergyMethod::Modelled) => "modelled",
+        Some(EnergyMethod::Unknown) => "unknown",
         None => "",
     }
 }

@@ -78,7 +78,8 @@ fn runs_too_short_for_the_sensor_are_flagged_and_their_setup_is_not_timed() {
         model
             .warnings
             .iter()
-            .any(|warning| warning.contains("raise `min_ms`")),
+            .any(|warning| warning.code == "time_share"
+                && warning.message.contains("raise `min_ms`")),
         "{model}"
     );
 }
@@ -97,7 +98,8 @@ fn with_no_meter_there_is_time_progress_and_the_reason_for_no_energy() {
     let prediction = model.predict([("n", 2)]).unwrap();
     assert!(prediction.time_s >= 0.001 && prediction.energy_j.is_empty());
     assert!(
-        model.warnings[0].starts_with("no energy from gpu0"),
+        model.warnings[0].code == "no_meter"
+            && model.warnings[0].message.starts_with("no energy from gpu0"),
         "{model}"
     );
     assert!(
@@ -165,6 +167,9 @@ fn another_board_is_refused() {
 #[test]
 fn a_malformed_wait_limit_is_named() {
     let child = Child::new().env("JOULETRACE_WAIT_S", "soon");
-    let run = child.run(|| When::Idle.wait(None).unwrap_err().to_string());
+    let run = child.run(|| {
+        let sweep = over(1..=2, Search::Grid).when(When::Idle);
+        sweep.run(|_| ()).unwrap_err().to_string()
+    });
     assert!(run.value().starts_with("JOULETRACE_WAIT_S is `soon`"));
 }

@@ -49,7 +49,7 @@ fn beyond_the_measured_values_it_says_so() {
     for outside in [9.0, 21.0, f64::NAN] {
         assert!(matches!(
             model.predict([("n", outside)]),
-            Err(Error::Outside { .. })
+            Err(Error::OutOfRange { .. })
         ));
     }
     assert_names(
@@ -91,7 +91,7 @@ fn the_best_point_depends_on_the_objective() {
     for (objective, kernel) in [
         (Objective::Time, "fast"),
         (Objective::Energy, "frugal"),
-        (Objective::Product, "fair"),
+        (Objective::EnergyDelay, "fair"),
     ] {
         let (best, best_large) = (
             model.best(objective).unwrap(),

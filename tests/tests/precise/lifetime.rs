@@ -16,7 +16,7 @@ fn a_blocked_driver_holds_up_neither_a_stop_nor_the_exit() {
         sleep_ms(300);
         gpu(0).inject(Fault::Blocks(FOR_EVER));
         sleep_ms(1000);
-        stopwatch.stop().energy.note
+        stopwatch.stop().energy.reason
     });
     assert!(run.value().unwrap().contains("blocked"));
 }
@@ -26,7 +26,7 @@ fn nobody_reads_the_driver_between_two_stopwatches() {
     on(Board::a100().counter_only())
         .run(|| {
             let reads = || gpu(0).observe(|state| state.counter_reads);
-            Stopwatch::start("gpu0").unwrap().stop();
+            let _ = Stopwatch::start("gpu0").unwrap().stop();
             let before = reads();
             sleep_ms(500);
             // One poll may have been under way.

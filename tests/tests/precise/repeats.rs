@@ -107,7 +107,7 @@ fn a_board_lost_halfway_ends_the_repetition_unconverged() {
             };
             let estimate = patient(1000).meter("gpu0").run(work).unwrap();
             assert!(!estimate.converged && runs < 2000);
-            assert!(estimate.energy[0].note.as_ref().unwrap().contains("lost"));
+            assert!(estimate.energy[0].reason.as_ref().unwrap().contains("lost"));
         })
         .assert_success();
 }
@@ -167,11 +167,11 @@ fn failing_work_a_failing_kernel_and_a_graph_capture_are_errors() {
             let stream = cuda.stream(true).unwrap();
             cuda.begin_capture(stream).unwrap();
             let captured = patient(100).run(|| unreachable!("it would be captured"));
-            assert!(matches!(captured, Err(Error::Gpu(_))));
+            assert!(matches!(captured, Err(Error::Gpu { .. })));
             cuda.end_capture(stream).unwrap();
 
             let faulted = patient(100).run(|| cuda.launch_failing(0, 200.0, ms(1)));
-            assert!(matches!(faulted, Err(Error::Gpu(_))));
+            assert!(matches!(faulted, Err(Error::Gpu { .. })));
         })
         .assert_success();
 }

@@ -35,7 +35,7 @@ fn a_long_stretch_is_measured_and_a_short_one_says_that_it_is_not() {
                 .find(|(lap, _)| lap.time < ms(40))
                 .unwrap();
             assert_eq!(lap.energy.method, Some(EnergyMethod::TimeShare));
-            assert!(lap.energy.note.unwrap().contains("Precise"));
+            assert!(lap.energy.reason.unwrap().contains("Precise"));
         })
         .assert_success();
 }
@@ -96,8 +96,13 @@ fn a_lap_carries_the_boards_warnings() {
     let run = on(Board::a100()).run(|| {
         gpu(0).inject(Fault::Throttle(0x20));
         gpu(0).inject(Fault::OtherProcess(4_000_000));
-        lap_at(200.0, 50).0.warnings.join("\n")
+        let warnings = lap_at(200.0, 50).0.warnings;
+        let line = |it: &jouletrace::report::Warning| format!("{}: {it}\n", it.code);
+        warnings.iter().map(line).collect::<String>()
     });
-    assert!(run.value().contains("throttled by its temperature"));
+    assert!(
+        run.value()
+            .contains("throttled: gpu0: the board was throttled by its temperature")
+    );
     assert!(run.value().contains("another process"));
 }

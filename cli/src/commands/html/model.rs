@@ -20,7 +20,7 @@ pub(super) struct ModelData<'a> {
     meter: Option<&'a str>,
     parameters: Vec<ParameterData<'a>>,
     points: Vec<PointData<'a>>,
-    warnings: &'a [String],
+    warnings: &'a [jouletrace::report::Warning],
 }
 
 #[derive(Serialize)]
@@ -46,7 +46,7 @@ impl<'a> ModelData<'a> {
         let objectives = [
             ("time", Objective::Time),
             ("energy", Objective::Energy),
-            ("energy × time", Objective::Product),
+            ("energy × time", Objective::EnergyDelay),
         ];
         let bests = objectives.map(|(word, objective)| (word, model.best(objective).ok()));
         let point = |point: &'a Point| {
@@ -72,7 +72,7 @@ impl<'a> ModelData<'a> {
             command: &model.command,
             host: &model.host,
             meters: model.meters(),
-            meter: model.meter(),
+            meter: model.primary_meter(),
             parameters: parameters.collect(),
             points: model.points.iter().map(point).collect(),
             warnings: &model.warnings,

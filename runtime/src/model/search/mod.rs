@@ -30,6 +30,9 @@ pub enum Search {
     /// Few points where the curve is plain, and more where it bends or jumps by more than the
     /// tolerance and the measured noise. It stops by itself.
     Adaptive,
+    /// A search of a later release, in a model that was read. No sweep takes it.
+    #[serde(other)]
+    Unknown,
 }
 
 impl fmt::Display for Search {
@@ -39,6 +42,7 @@ impl fmt::Display for Search {
             Self::Bisect => "bisect",
             Self::Random => "random",
             Self::Adaptive => "adaptive",
+            Self::Unknown => "unknown",
         })
     }
 }
@@ -89,7 +93,9 @@ impl<'a> Planner<'a> {
             .map_or(u64::MAX, |most| most as u64)
             .min(space.count());
         let order: Order<'a> = match options.search {
-            Search::Grid => Box::new((0..space.count()).map(|rank| space.nth(rank))),
+            Search::Grid | Search::Unknown => {
+                Box::new((0..space.count()).map(|rank| space.nth(rank)))
+            }
             Search::Bisect => bisect::order(space, u64::BITS),
             Search::Random => random::order(space, most, options.seed),
             Search::Adaptive => bisect::order(space, adaptive::survey_depth(space)),

@@ -46,9 +46,9 @@ fn the_interval_holds_the_truth_at_every_length_and_phase() {
             let (low, high) = (figure.low_j.unwrap(), figure.high_j.unwrap());
             assert!(low <= truth && truth <= high, "{length} ms: {figure:?}");
             let short = figure
-                .note
+                .reason
                 .as_ref()
-                .is_some_and(|note| note.contains("is short against"));
+                .is_some_and(|reason| reason.contains("is short against"));
             assert_eq!(short, figure.method == Some(EnergyMethod::TimeShare));
             assert!(short || length > 150);
             assert!(
@@ -65,13 +65,13 @@ fn time_without_samples_widens_the_interval() {
     let figure = MeteredEnergy::of(&info(), &counter(&burst)[..30], burst);
     assert_eq!(figure.method, Some(EnergyMethod::TimeShare));
     assert!(figure.low_j.unwrap() < 2.0 * BUSY && figure.high_j.unwrap() > 4.0 * BUSY);
-    assert!(figure.note.unwrap().contains("missed 2.0 s"));
+    assert!(figure.reason.unwrap().contains("missed 2.0 s"));
 }
 
 #[test]
 fn no_samples_give_no_figure_and_a_model_no_interval() {
     let nothing = MeteredEnergy::of(&info(), &[], 0..SECOND);
-    assert!(nothing.joules.is_none() && nothing.note.is_some());
+    assert!(nothing.joules.is_none() && nothing.reason.is_some());
 
     let model = MeterInfo::new("cpu-model", MeterKind::Model);
     let figure = MeteredEnergy::of(&model, &counter(&(0..0)), 0..SECOND);
