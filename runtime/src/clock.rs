@@ -73,12 +73,22 @@ impl Clock {
     #[inline(always)]
     pub(crate) fn now(&self) -> Nanos {
         match self {
-            Self::Ticks { origin, scale } => {
-                ((u128::from(ticks().saturating_sub(*origin)) * u128::from(*scale)) >> 64) as Nanos
-            }
             Self::System(start) => since(*start),
+            _ => self.quick_now().unwrap_or(0),
+        }
+    }
+
+    /// The time, if reading it takes no function call.
+    #[inline(always)]
+    pub(crate) fn quick_now(&self) -> Option<Nanos> {
+        match self {
+            Self::Ticks { origin, scale } => {
+                let ticks = ticks().checked_sub(*origin)?;
+                Some(((u128::from(ticks) * u128::from(*scale)) >> 64) as Nanos)
+            }
+            Self::System(_) => None,
             #[cfg(test)]
-            Self::Mock(now) => now.load(std::sync::atomic::Ordering::Relaxed),
+            Self::Mock(now) => Some(now.load(std::sync::atomic::Ordering::Relaxed)),
         }
     }
 }

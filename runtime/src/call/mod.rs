@@ -12,7 +12,7 @@ use self::gpu::{Exit, RawStream};
 pub(crate) use self::scope::Polling;
 pub use self::scope::Scope;
 use crate::profile;
-use crate::record::{self, Serial, State, Variant, with_current, with_recorder};
+use crate::record::{self, Serial, State, Variant, quickly, with_current, with_recorder};
 use crate::site::Site;
 
 /// Whether a profile records. The first call starts one if `JOULETRACE_OUT` asks for it.
@@ -39,22 +39,36 @@ pub fn enter(site: &'static Site) -> Guard {
 
 #[inline(never)]
 fn begin(site: &'static Site) -> Option<Serial> {
-    decided().then_some(())?;
-    with_recorder(
+    quickly(
         #[inline(always)]
-        |recorder| recorder.enter(site, Variant::default()),
+        |recorder| recorder.try_enter(site),
     )
+    .or_else(|| begin_any(site))
+}
+
+#[cold]
+#[inline(never)]
+fn begin_any(site: &'static Site) -> Option<Serial> {
+    decided().then_some(())?;
+    with_recorder(|recorder| recorder.enter(site, Variant::default()))
 }
 
 #[inline(never)]
 fn end(serial: Serial) {
-    with_current(
+    quickly(
         #[inline(always)]
-        |recorder| {
-            recorder.exit(serial);
-            Some(())
-        },
-    );
+        |recorder| recorder.try_exit(serial),
+    )
+    .unwrap_or_else(|| end_any(serial));
+}
+
+#[cold]
+#[inline(never)]
+fn end_any(serial: Serial) {
+    with_current(|recorder| {
+        recorder.exit(serial);
+        Some(())
+    });
 }
 
 /// Ends a call when dropped, on the thread that began it.

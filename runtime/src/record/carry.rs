@@ -143,12 +143,12 @@ impl Recorder {
         if parent.state != self.state {
             return None;
         }
-        let serial = self.next_serial();
+        let serial = self.serials.next();
         let mut claimant = 0;
         if let Some(link) = parent.claimant {
             claimant = self.stack.len() as u32;
             self.store.visit(&self.recording, link.place);
-            let below = self.next_serial();
+            let below = self.serials.next();
             self.stack
                 .push(Frame::stand_in(below, link.place, Some(link), claimant));
         } else if self.store.visit(&self.recording, parent.place).place.energy {
@@ -240,7 +240,7 @@ impl Recorder {
         let Suspended {
             start, place, log, ..
         } = *call;
-        let (serial, kind, unwinding) = (self.next_serial(), Kind::Call, std::thread::panicking());
+        let (serial, kind, unwinding) = (self.serials.next(), Kind::Call, std::thread::panicking());
         self.stack.push(Frame {
             serial,
             start,

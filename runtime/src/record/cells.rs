@@ -9,6 +9,10 @@ use crate::clock::Nanos;
 pub(super) struct Word(AtomicU64);
 
 impl Word {
+    pub(super) fn new(value: u64) -> Self {
+        Self(value.into())
+    }
+
     #[inline(always)]
     pub(super) fn get(&self) -> u64 {
         self.0.load(Relaxed)
@@ -47,21 +51,40 @@ impl Float {
 
 /// 128 bits: 10,000 calls in flight fill 64 bits of nanoseconds in three weeks.
 #[derive(Debug, Default)]
-pub(super) struct Wide([Word; 2]);
+pub(super) struct Wide {
+    /// Signed, so that a sum near zero leaves `wraps` alone.
+    low: Word,
+    wraps: Word,
+}
 
 impl Wide {
     #[inline(always)]
     pub(super) fn get(&self) -> i128 {
-        i128::from(self.0[1].get()) << 64 | i128::from(self.0[0].get())
+        (i128::from(self.wraps.get()) << 64).wrapping_add(i128::from(self.low.get() as i64))
     }
 
     #[inline(always)]
-    pub(super) fn add(&self, change: i128) {
-        let sum = self.get().wrapping_add(change);
-        self.0[0].set(sum as u64);
-        self.0[1].set((sum >> 64) as u64);
+    pub(super) fn set(&self, value: i128) {
+        self.low.set(value as u64);
+        let rest = value.wrapping_sub(i128::from(value as i64));
+        self.wraps.set((rest >> 64) as u64);
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&self, change: i64) {
+        let (low, wrapped) = (self.low.get() as i64).overflowing_add(change);
+        self.low.set(low as u64);
+        if wrapped {
+            seldom();
+            self.wraps.add(change.signum());
+        }
     }
 }
+
+/// Marks a branch as rare. A call to a `#[cold]` function with a body would cost the others registers.
+#[cold]
+#[inline]
+pub(super) fn seldom() {}
 
 /// One thread's steps of a level that is integrated over time.
 #[derive(Debug, Default)]
@@ -75,7 +98,7 @@ impl Gauge {
     pub(super) fn step(&self, by: i64, at: Nanos) {
         self.steps.write(|| {
             self.level.add(by);
-            self.offset.add(-i128::from(by) * i128::from(at));
+            self.offset.add(-by * at as i64);
         });
     }
 
@@ -138,5 +161,22 @@ impl Sequence {
             (before.is_multiple_of(2) && self.0.load(Relaxed) == before)
                 .then_some((before / 2, seen))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Wide;
+
+    #[test]
+    fn a_wide_sum_is_exact_past_64_bits_in_both_directions() {
+        let (mut rng, wide, mut sum) = (fastrand::Rng::with_seed(1), Wide::default(), 0);
+        for _ in 0..1000 {
+            let change = rng.i64(..);
+            wide.add(change);
+            sum += i128::from(change);
+            assert_eq!(wide.get(), sum);
+            wide.set(sum);
+        }
     }
 }

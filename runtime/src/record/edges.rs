@@ -63,7 +63,9 @@ impl Edges {
     fn find(&self, edge: Edge) -> Result<PlaceId, usize> {
         let mut index = self.home(edge);
         loop {
-            let (found, place) = &self.entries[index];
+            let Some((found, place)) = self.entries.get(index) else {
+                return Err(index);
+            };
             if *found == edge {
                 return Ok(*place);
             } else if found.site == 0 {

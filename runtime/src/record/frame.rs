@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::log::NO_LOG;
@@ -11,7 +11,24 @@ use crate::clock::Nanos;
 
 /// Names one frame of one thread, so that a guard dropped late or elsewhere ends no other call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Serial(pub(super) NonZeroU64);
+pub(crate) struct Serial(NonZeroU64);
+
+/// One thread's supply of serials.
+#[derive(Debug)]
+pub(super) struct Serials(u64);
+
+impl Serials {
+    pub(super) fn new() -> Self {
+        static TAKEN: AtomicU64 = AtomicU64::new(0);
+        Self(TAKEN.fetch_add(1 << 40, Relaxed) | 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> Serial {
+        self.0 = self.0.wrapping_add(2);
+        Serial(NonZeroU64::MIN | self.0)
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct Frame {
@@ -42,6 +59,26 @@ impl Frame {
     #[inline(always)]
     pub(super) fn is_shareable(&self) -> bool {
         self.link.is_some() || self.kind == Kind::StandIn
+    }
+
+    #[inline(always)]
+    pub(super) fn call(
+        serial: Serial,
+        place: PlaceId,
+        claimant: u32,
+        start: Nanos,
+        unwinding: bool,
+    ) -> Self {
+        Self {
+            serial,
+            start,
+            link: None,
+            place,
+            claimant,
+            log: NO_LOG,
+            kind: Kind::Call,
+            unwinding,
+        }
     }
 
     pub(super) fn stand_in(

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::cells::{Float, Word};
+use super::cells::{Float, Word, seldom};
 use crate::clock::Nanos;
 
 /// A bucket is a float's exponent and the first five bits of its fraction: 32 buckets to each
@@ -14,8 +14,12 @@ const BUCKETS: usize = 44 * 32;
 
 #[inline(always)]
 fn bucket(nanos: Nanos) -> usize {
-    let index = ((nanos as i64 as f64).to_bits() >> DROPPED_BITS).saturating_sub(ONE);
-    (index as usize).min(BUCKETS - 1)
+    let index = ((nanos as i64 as f64).to_bits() >> DROPPED_BITS).wrapping_sub(ONE);
+    if index < BUCKETS as u64 {
+        return index as usize;
+    }
+    seldom();
+    if nanos == 0 { 0 } else { BUCKETS - 1 }
 }
 
 fn middle(bucket: usize) -> f64 {
@@ -26,8 +30,7 @@ fn middle(bucket: usize) -> f64 {
 #[derive(Debug)]
 #[repr(C)]
 pub(super) struct Histogram {
-    /// The least duration, inverted so that zeroed memory means none yet.
-    not_min: Word,
+    min: Word,
     max: Word,
     /// Sums are taken about the first duration, so that a small deviation survives rounding.
     first: Float,
@@ -42,7 +45,7 @@ pub(super) struct Histogram {
 impl Default for Histogram {
     fn default() -> Self {
         Self {
-            not_min: Word::default(),
+            min: Word::new(Nanos::MAX),
             max: Word::default(),
             first: Float::default(),
             sum: Float::default(),
@@ -57,35 +60,40 @@ impl Default for Histogram {
 impl Histogram {
     #[inline(always)]
     pub(super) fn add(&self, nanos: Nanos) {
-        let count = self.count.get();
-        if !nanos > self.not_min.get() || nanos > self.max.get() {
-            self.widen(nanos, count);
+        if nanos < self.min.get() || nanos > self.max.get() {
+            seldom();
+            self.widen(nanos);
         }
         let deviation = nanos as i64 as f64 - self.first.get();
         self.sum.add(deviation);
         self.squares.add(deviation * deviation);
-        self.count.set(count + 1);
+        self.count.add(1);
         let scale = self.scale.get();
-        if scale == 0 || is_sampled(count, scale) {
-            let bucket = &self.buckets[bucket(nanos)];
-            let calls = bucket.load(Relaxed) + 1;
-            bucket.store(calls, Relaxed);
-            if calls == u32::MAX {
-                self.halve();
+        if scale != 0 {
+            seldom();
+            if !is_sampled(self.count.get(), scale) {
+                return;
             }
+        }
+        let bucket = &self.buckets[bucket(nanos)];
+        let calls = bucket.load(Relaxed) + 1;
+        bucket.store(calls, Relaxed);
+        if calls == u32::MAX {
+            seldom();
+            self.halve();
         }
     }
 
-    #[cold]
-    fn widen(&self, nanos: Nanos, count: u64) {
-        if count == 0 {
-            self.first.set(nanos as f64);
+    #[inline(always)]
+    fn widen(&self, nanos: Nanos) {
+        if self.count.get() == 0 {
+            self.first.set(nanos as i64 as f64);
         }
-        self.not_min.set(self.not_min.get().max(!nanos));
+        self.min.set(self.min.get().min(nanos));
         self.max.set(self.max.get().max(nanos));
     }
 
-    #[cold]
+    #[inline(always)]
     fn halve(&self) {
         self.buckets
             .iter()
@@ -98,7 +106,7 @@ impl Histogram {
     }
 
     pub(super) fn add_to(&self, all: &mut Durations) {
-        let (count, min, max) = (self.count.get(), !self.not_min.get(), self.max.get());
+        let (count, min, max) = (self.count.get(), self.min.get(), self.max.get());
         if count == 0 || min > max {
             return;
         }
@@ -119,7 +127,7 @@ impl Histogram {
 }
 
 /// Picks one call in 2^scale, by a golden-ratio sequence that no period in the calls can follow.
-#[cold]
+#[inline(always)]
 fn is_sampled(count: u64, scale: u64) -> bool {
     count.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - scale) == 0
 }

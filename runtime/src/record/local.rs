@@ -117,3 +117,18 @@ pub(crate) fn with_current<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> 
         },
     )
 }
+
+/// As [`with_current`], for work that leaves a panicking or ending thread to the general path.
+#[inline(always)]
+pub(crate) fn quickly<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> Option<R> {
+    if std::thread::panicking() || is_hidden() {
+        return None;
+    }
+    with_local(
+        #[inline(always)]
+        |local| match &mut local.recorder {
+            Some(recorder) if recorder.state == state() && !local.ending => work(recorder),
+            _ => None,
+        },
+    )
+}

@@ -138,14 +138,23 @@ impl Writer {
 
     #[inline(always)]
     pub(super) fn step(&mut self, place: PlaceId, cursor: &mut Cursor, by: i64, at: Nanos) {
-        if at >= self.slice_end || cursor.0 <= self.slice_head {
+        if !self.is_open(cursor, at) {
             self.open(place, cursor, at);
         }
+        self.step_open(cursor, by, at);
+    }
+
+    /// Whether the place has an entry for the slice of `at`.
+    #[inline(always)]
+    pub(super) fn is_open(&self, cursor: &Cursor, at: Nanos) -> bool {
+        at < self.slice_end && cursor.0 > self.slice_head
+    }
+
+    #[inline(always)]
+    pub(super) fn step_open(&self, cursor: &Cursor, by: i64, at: Nanos) {
         let rest = (self.slice_end - at) as i64;
-        self.ring
-            .entry(cursor.0 - 1)
-            .sum
-            .add(by * ((1 << AREA_BITS) + rest));
+        let sum = &self.ring.entry(cursor.0 - 1).sum;
+        sum.add(by * ((1 << AREA_BITS) + rest));
     }
 
     #[cold]

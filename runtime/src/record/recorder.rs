@@ -1,12 +1,11 @@
-//! One thread's stack of calls: the hot path.
+//! One thread's stack of calls.
 
 use std::fmt::{self, Display, Write};
-use std::num::NonZeroU64;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::frame::{Frame, Kind, Link, Serial};
+use super::frame::{Frame, Kind, Link, Serial, Serials};
 use super::log::NO_LOG;
 use super::notice::Notice;
 use super::paths::{MAX_LABEL_BYTES, MUTED, PlaceId, ROOT, Variant};
@@ -30,13 +29,12 @@ pub(crate) struct Recorder {
     pub(super) recording: Arc<Recording>,
     /// Cleared links, kept so that awaiting a measured call allocates nothing.
     pub(super) spare_links: Vec<Arc<Link>>,
-    serial: u64,
+    pub(super) serials: Serials,
     thread: u32,
 }
 
 impl Recorder {
     pub(super) fn new(recording: Arc<Recording>) -> Self {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut store = lock(&recording.spare).pop().unwrap_or_default();
         store.visit(&recording, ROOT);
         let mut recorder = Self {
@@ -45,11 +43,11 @@ impl Recorder {
             stack: Vec::with_capacity(FRAMES),
             store,
             spare_links: Vec::new(),
-            serial: SERIALS.fetch_add(1 << 40, Relaxed) | 1,
+            serials: Serials::new(),
             thread: recording.threads.fetch_add(1, Relaxed).wrapping_add(1),
             recording,
         };
-        let serial = recorder.next_serial();
+        let serial = recorder.serials.next();
         recorder.stack.push(Frame::stand_in(serial, ROOT, None, 0));
         recorder
     }
@@ -57,12 +55,6 @@ impl Recorder {
     /// Leaves the thread's tallies to the next new thread.
     pub(super) fn retire(self) {
         lock(&self.recording.spare).push(self.store);
-    }
-
-    #[inline(always)]
-    pub(super) fn next_serial(&mut self) -> Serial {
-        self.serial = self.serial.wrapping_add(2);
-        Serial(NonZeroU64::MIN | self.serial)
     }
 
     #[inline(always)]
@@ -91,7 +83,7 @@ impl Recorder {
         (from != MUTED).then(|| self.store.callee(&self.recording, from, site, variant))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn enter(&mut self, site: &'static Site, variant: Variant) -> Option<Serial> {
         let place = self.callee(site, variant)?;
         Some(self.begin(place))
@@ -114,37 +106,22 @@ impl Recorder {
         [self.top().place, self.top().log]
     }
 
-    #[inline(always)]
     pub(super) fn begin(&mut self, place: PlaceId) -> Serial {
-        let (serial, caller) = (self.next_serial(), self.top());
-        let (is_linked, mut claimant) = (caller.link.is_some(), caller.claimant);
-        let (kind, unwinding) = (Kind::Call, std::thread::panicking());
+        let (serial, claimant) = (self.serials.next(), self.top().claimant);
         let slot = self.store.slot(place);
         let (now, energy) = (self.clock.now(), slot.place.energy);
         slot.tally.begin(now);
-        let log = if slot.logs {
-            self.log_call(place, now)
-        } else {
-            NO_LOG
-        };
-        if is_linked {
-            self.step_linked_caller(-1, now);
+        let mut frame = Frame::call(serial, place, claimant, now, std::thread::panicking());
+        if slot.logs {
+            frame.log = self.log_call(place, now);
         }
+        self.step_linked_caller(-1, now);
         if energy {
             self.step_claimant(claimant, -1, now);
             self.store.claim(place, 1, now);
-            claimant = self.stack.len() as u32;
+            frame.claimant = self.stack.len() as u32;
         }
-        self.stack.push(Frame {
-            serial,
-            start: now,
-            link: None,
-            place,
-            claimant,
-            log,
-            kind,
-            unwinding,
-        });
+        self.stack.push(frame);
         serial
     }
 
@@ -166,7 +143,6 @@ impl Recorder {
     }
 
     /// Ends the innermost call, and gives the kind of the frame below it.
-    #[inline(always)]
     pub(super) fn end(&mut self) -> Kind {
         let now = self.clock.now();
         let Some(Frame {
@@ -187,21 +163,18 @@ impl Recorder {
         if std::thread::panicking() && !unwinding {
             slot.tally.panics.add(1);
         }
-        let (energy, caller) = (slot.place.energy, self.top());
-        let (is_linked, claimant, kind) = (caller.link.is_some(), caller.claimant, caller.kind);
+        let energy = slot.place.energy;
         if log != NO_LOG {
             self.recording.log.end(log, now, duration);
         }
-        if is_linked {
-            self.step_linked_caller(1, now);
-        }
+        self.step_linked_caller(1, now);
         if energy {
             if claims {
                 self.store.claim(place, -1, now);
             }
-            self.step_claimant(claimant, 1, now);
+            self.step_claimant(self.top().claimant, 1, now);
         }
-        kind
+        self.top().kind
     }
 
     /// Gives the time that the call was paused, and whether it was claiming energy.
@@ -222,7 +195,7 @@ impl Recorder {
     }
 
     /// Tells the innermost call that a callee begins (-1) or ends (+1), since others may be running.
-    #[cold]
+    #[inline(always)]
     fn step_linked_caller(&mut self, by: i64, now: Nanos) {
         let caller = self.top();
         if caller

@@ -16,10 +16,12 @@ use crate::number::Number;
 use crate::platform::lock;
 use crate::site::Site;
 
+/// What a call reads comes first, in one cache line.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub(super) struct Slot {
     pub(super) tally: Arc<Tally>,
-    cursor: Cursor,
+    pub(super) cursor: Cursor,
     /// False once the call log is known to have no room for this path.
     pub(super) logs: bool,
     pub(super) place: Place,
@@ -33,7 +35,7 @@ pub(super) struct Store {
     slots: Vec<Option<Box<Slot>>>,
     edges: Edges,
     labels: FxHashMap<usize, FxHashMap<Box<str>, u32>>,
-    occupancy: Option<Writer>,
+    pub(super) occupancy: Option<Writer>,
     /// Sites that this thread has reported as held across `.await`.
     pub(super) refused: FxHashSet<usize>,
     pub(super) label_buffer: String,
@@ -49,8 +51,18 @@ impl Store {
     }
 
     #[inline(always)]
+    pub(super) fn known(&self, place: PlaceId) -> Option<&Slot> {
+        self.slots.get(place as usize)?.as_deref()
+    }
+
+    #[inline(always)]
+    pub(super) fn known_callee(&self, from: PlaceId, site: &'static Site) -> Option<PlaceId> {
+        self.edges.get(Edge::new(from, site, Variant::default()))
+    }
+
+    #[inline(always)]
     pub(super) fn visit(&mut self, recording: &Recording, place: PlaceId) -> &mut Slot {
-        if !matches!(self.slots.get(place as usize), Some(Some(_))) {
+        if self.known(place).is_none() {
             self.add_slot(recording, place);
         }
         self.slot(place)

@@ -29,13 +29,13 @@ pub(super) struct Tally {
 impl Tally {
     #[inline(always)]
     pub(super) fn begin(&self, now: Nanos) {
-        self.events.write(|| self.offset.add(-i128::from(now)));
+        self.events.write(|| self.offset.add(-(now as i64)));
     }
 
     #[inline(always)]
     pub(super) fn end(&self, now: Nanos, duration: Nanos) {
         self.events.write(|| {
-            self.offset.add(now.into());
+            self.offset.add(now as i64);
             self.ended.add(1);
         });
         self.durations.add(duration);

@@ -156,7 +156,8 @@ fn act(
     match rng.u32(..24) {
         0..7 => {
             let site = &SITES[rng.usize(..SITES.len())];
-            let call = recorder.enter(site, Variant::default())?;
+            let quick = rng.bool().then(|| recorder.try_enter(site)).flatten();
+            let call = quick.or_else(|| recorder.enter(site, Variant::default()))?;
             thread.stack.push(Entry::Call(
                 model.begin(Some(site), innermost),
                 Resumed { call, parent: None },
@@ -166,7 +167,11 @@ fn act(
         action @ 7..17 => match thread.stack.pop()? {
             Entry::Adopted(_, serial) => drop(recorder.release(serial)),
             Entry::Call(id, resumed, _) if action < 14 => {
-                recorder.finish(resumed);
+                if rng.bool() && recorder.try_exit(resumed.call).is_some() {
+                    resumed.parent.map(|stand_in| recorder.release(stand_in));
+                } else {
+                    recorder.finish(resumed);
+                }
                 model.calls[id].running = false;
             }
             Entry::Call(id, resumed, mut future) => {

@@ -55,7 +55,7 @@ impl Accumulator {
         let (float, first) = (value.as_f64(), self.count.get() == 0);
         self.sequence.write(|| {
             if let Some(integer) = value.as_i128() {
-                self.integers.add(integer);
+                self.integers.set(self.integers.get().wrapping_add(integer));
             } else {
                 self.floats.add(float);
                 self.float_count.add(1);
