@@ -43,7 +43,8 @@ pub fn scope_off(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     statement(Mode::Off, input.into()).into()
 }
 
-#[doc = include_str!("test.md")]
+///
+/// As `jouletrace::test`, it needs the `harness` feature.
 #[proc_macro_attribute]
 pub fn test(
     options: proc_macro::TokenStream,

@@ -24,6 +24,7 @@
 //! | add your own figures | [`count`], [`record()`], [`sample`] |
 //! | measure one closure or one stretch | [`Precise`], [`Stopwatch`] |
 //! | add your own meter | [`Sensor`] |
+//! | read a report's figures | [`Report::load`], [`report`] |
 //!
 //! | feature | default | adds |
 //! | --- | --- | --- |
@@ -32,6 +33,12 @@
 //! | `schema` | off | `schemars::JsonSchema` for the report |
 //!
 //! A library should set `default-features = false`: every option of the attribute still compiles.
+//!
+//! Programs that use the documented items keep compiling with every later release, and reports and
+//! models keep opening. Hidden items, whose names begin with `__`, and the wording of messages may
+//! change at any time.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod call;
 mod clock;
@@ -66,6 +73,7 @@ mod writers;
 pub use error::Error;
 pub use figures::{count, record, sample};
 #[cfg(feature = "harness")]
+#[doc = include_str!("harness/test.md")]
 #[doc(inline)]
 pub use jouletrace_macros::test;
 #[cfg(not(jouletrace_off))]

@@ -8,6 +8,7 @@ use crate::Unit;
 use crate::clock::Nanos;
 use crate::report::{Energy, Measurement, PreciseFigure, Recorded, Timing, Warning};
 use crate::sensor::{Telemetry, is_throttled};
+use crate::writers::figure::scaled;
 
 /// Time and energy per run, over the last stretch of a repetition.
 ///
@@ -173,14 +174,9 @@ impl fmt::Display for MeteredEnergy {
             let reason = self.reason.as_deref().unwrap_or_default();
             return write!(f, "no energy on {} ({reason})", self.meter);
         };
-        let units = [(1.0, "J"), (1e-3, "mJ"), (1e-6, "µJ")];
-        let (scale, unit) = units
-            .into_iter()
-            .find(|(s, _)| joules >= *s)
-            .unwrap_or((1e-9, "nJ"));
-        write!(f, "{:.2} {unit} ", joules / scale)?;
+        write!(f, "{} ", scaled(joules, "J"))?;
         match (self.low_j, self.high_j) {
-            (Some(low), Some(high)) => write!(f, "[{:.2}, {:.2}]", low / scale, high / scale)?,
+            (Some(low), Some(high)) => write!(f, "[{}, {}]", scaled(low, "J"), scaled(high, "J"))?,
             _ => f.write_str("(modelled)")?,
         }
         write!(f, " at {watts:.1} W on {}", self.meter)?;

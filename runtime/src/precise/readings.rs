@@ -37,23 +37,13 @@ impl Readings {
 
     /// Takes what is new, and forgets what is before `oldest`.
     pub(crate) fn collect(&mut self, oldest: Nanos) {
-        let mut earlier = std::mem::take(&mut self.meters);
-        for mut update in self.subscription.drain() {
-            if let Some(index) = earlier.iter().position(|m| m.info.id == update.info.id) {
-                let mut meter = earlier.swap_remove(index);
-                meter.samples.append(&mut update.samples);
-                meter.telemetry.append(&mut update.telemetry);
-                meter.notices.append(&mut update.notices);
-                meter.info = update.info;
-                update = meter;
-            }
-            update
-                .samples
-                .drain(..update.samples.partition_point(|s| s.end < oldest));
-            update
-                .telemetry
-                .drain(..update.telemetry.partition_point(|t| t.at < oldest));
-            self.meters.push(update);
+        self.subscription.drain_into(&mut self.meters);
+        for MeterUpdate {
+            samples, telemetry, ..
+        } in &mut self.meters
+        {
+            samples.drain(..samples.partition_point(|s| s.end < oldest));
+            telemetry.drain(..telemetry.partition_point(|t| t.at < oldest));
         }
     }
 

@@ -11,7 +11,7 @@ use super::settle::{self, Rule};
 use super::stats::{Method, Summary};
 use crate::clock::{MS, Nanos, SECOND};
 use crate::sensor::{Health, MeterKind, MeterUpdate, Subscription};
-use crate::{Error, platform};
+use crate::{Error, platform, sort};
 
 /// About one entry of a sample ring.
 const CHECK_PERIOD: Nanos = 25 * MS;
@@ -154,9 +154,9 @@ impl Series {
                 self.readings.catch_up(last.end);
             }
             let lead = lead.as_deref();
-            self.readings
-                .meters
-                .sort_by_key(|m| (Some(&*m.info.id) != lead, m.samples.is_empty()));
+            sort::by_key(&mut self.readings.meters, |m| {
+                (Some(&*m.info.id) != lead, m.samples.is_empty())
+            });
             self.estimate(&self.runs.groups[groups])
         })
     }

@@ -6,6 +6,7 @@ use super::integral::integrate;
 use super::runs::{self, Group};
 use crate::clock::{MS, Nanos};
 use crate::sensor::{PowerSample, Source};
+use crate::sort;
 
 /// `min_ms` is cut into this many buckets, where the sensor allows.
 const BUCKETS: Nanos = 4;
@@ -95,7 +96,7 @@ impl Rule {
             .windows(2)
             .map(|pair| (pair[1] - pair[0]).abs())
             .collect();
-        steps.sort_by(f64::total_cmp);
+        sort::by(&mut steps, f64::total_cmp);
         let Some(median) = steps.get(steps.len() / 2) else {
             return 0;
         };

@@ -1,6 +1,7 @@
 //! The figures of a node.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -167,7 +168,7 @@ impl Energy {
     }
 }
 
-/// How an energy figure was found.
+/// How an energy figure was found. `Display` gives its word in the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -184,6 +185,24 @@ pub enum EnergyMethod {
     /// A method of a later release. Rely on the interval only.
     #[serde(other)]
     Unknown,
+}
+
+impl EnergyMethod {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Measured => "measured",
+            Self::Fitted => "fitted",
+            Self::TimeShare => "time_share",
+            Self::Modelled => "modelled",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl fmt::Display for EnergyMethod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.word())
+    }
 }
 
 /// Work done by a node's own calls.

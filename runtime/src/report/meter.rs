@@ -1,5 +1,7 @@
 //! Meters and their samples in a report.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::Number;
@@ -46,7 +48,7 @@ pub struct Meter {
     pub idle_w: Option<f64>,
 }
 
-/// Whether a meter worked.
+/// Whether a meter worked. `Display` gives its word in the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -58,6 +60,16 @@ pub enum MeterStatus {
     Partial,
     /// It gave no reading.
     Unavailable,
+}
+
+impl fmt::Display for MeterStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ok => "ok",
+            Self::Partial => "partial",
+            Self::Unavailable => "unavailable",
+        })
+    }
 }
 
 /// The sum over several meters.

@@ -25,8 +25,32 @@ pub(crate) const VERSION: u32 = 1;
 /// What a profile recorded: a call tree of time and energy.
 ///
 /// `Display` gives the tree that a profile prints when it ends.
+///
+/// ```
+/// use jouletrace::{Profile, measure};
+///
+/// #[measure(energy, name = "sum")]
+/// fn sum(n: u64) -> u64 {
+///     (0..n).sum()
+/// }
+///
+/// let profile = Profile::builder().start()?;
+/// sum(1000);
+/// let report = profile.finish()?;
+///
+/// let node = report.nodes().find(|node| node.name == "sum").unwrap();
+/// assert_eq!(node.calls, 1);
+/// for energy in node.energies() {
+///     println!("{:?} J on {:?} ({:?})", energy.value, energy.meter, energy.reason);
+/// }
+/// # Ok::<(), jouletrace::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(description = "What a profile recorded: a call tree of time and energy.")
+)]
 #[non_exhaustive]
 pub struct Report {
     /// Always `jouletrace`.

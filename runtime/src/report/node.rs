@@ -71,8 +71,12 @@ impl Node {
 
     /// The energy on one meter.
     pub fn energy(&self, meter: &str) -> Option<&Energy> {
-        let mut energies = self.measurements.iter().filter_map(Measurement::as_energy);
-        energies.find(|energy| energy.meter.as_deref() == Some(meter))
+        energy_on(&self.measurements, meter)
+    }
+
+    /// The energy on each meter. With no meter at all, an `energy` function has one with a `reason`.
+    pub fn energies(&self) -> impl Iterator<Item = &Energy> {
+        self.measurements.iter().filter_map(Measurement::as_energy)
     }
 
     /// The work counted in one unit.
@@ -115,6 +119,23 @@ pub struct PreciseFigure {
     /// In a merged report, the process whose figure this is: the one with the longest run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+}
+
+impl PreciseFigure {
+    /// The time of one run.
+    pub fn time(&self) -> Option<&Timing> {
+        self.measurements.iter().find_map(Measurement::as_time)
+    }
+
+    /// The energy of one run on one meter.
+    pub fn energy(&self, meter: &str) -> Option<&Energy> {
+        energy_on(&self.measurements, meter)
+    }
+}
+
+fn energy_on<'a>(measurements: &'a [Measurement], meter: &str) -> Option<&'a Energy> {
+    let mut energies = measurements.iter().filter_map(Measurement::as_energy);
+    energies.find(|energy| energy.meter.as_deref() == Some(meter))
 }
 
 /// One call.

@@ -115,14 +115,7 @@ pub fn interval(energy: &Energy) -> String {
 
 /// The method's word in the report.
 pub fn method(energy: &Energy) -> &'static str {
-    match energy.method {
-        Some(EnergyMethod::Measured) => "measured",
-        Some(EnergyMethod::Fitted) => "fitted",
-        Some(EnergyMethod::TimeShare) => "time_share",
-        Some(EnergyMethod::Modelled) => "modelled",
-        Some(EnergyMethod::Unknown) => "unknown",
-        None => "",
-    }
+    energy.method.map_or("", EnergyMethod::word)
 }
 
 #[cfg(test)]
