@@ -14,6 +14,7 @@ mod child;
 mod cuda;
 mod drivers;
 mod libraries;
+mod metrics;
 mod run;
 
 pub use child::Child;
@@ -21,6 +22,7 @@ pub use cuda::Cuda;
 pub use drivers::install_drivers;
 pub use jouletrace_sim as sim;
 pub use libraries::built_libraries;
+pub use metrics::Metrics;
 pub use run::Run;
 
 /// The manual's examples compile.
@@ -28,4 +30,5 @@ pub use run::Run;
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/profile.md")]
 #[doc = include_str!("../../docs/report.md")]
+#[doc = include_str!("../../docs/servers.md")]
 struct Manual;

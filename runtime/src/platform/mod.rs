@@ -4,6 +4,8 @@ mod constructor;
 mod counter;
 #[cfg(feature = "harness")]
 mod load;
+#[cfg(unix)]
+mod signals;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -12,7 +14,11 @@ mod threads;
 pub(crate) use counter::{has_steady_ticks, ticks};
 #[cfg(feature = "harness")]
 pub(crate) use load::{CpuUse, cpu_use};
+#[cfg(unix)]
+pub(crate) use signals::{catch_signals, die_if_signalled, release_signals};
 pub(crate) use system::{at_exit, at_fork, cpu_model, stack_bounds};
+#[cfg(windows)]
+pub(crate) use system::{catch_signals, die_if_signalled, release_signals};
 pub(crate) use threads::{hidden, is_hidden, say, spawn};
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,6 +27,15 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 /// Windows allows no colon in a file's name.
 #[cfg(feature = "harness")]
 pub(crate) const COLON_IN_FILE_NAMES: &str = if cfg!(windows) { "-" } else { ":" };
+
+/// What becomes of the process after a signal.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(windows, expect(dead_code, reason = "Windows has no signals"))]
+pub(crate) enum Fate {
+    Dies,
+    /// The program's own handler decides.
+    Unknown,
+}
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 

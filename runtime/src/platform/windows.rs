@@ -44,3 +44,12 @@ pub(crate) fn stack_bounds() -> Option<Range<usize>> {
 pub(crate) fn cpu_model() -> Option<String> {
     std::env::var("PROCESSOR_IDENTIFIER").ok()
 }
+
+/// Windows has neither signal, and its console events are left alone.
+pub(crate) fn catch_signals(_report: fn(super::Fate)) -> io::Result<()> {
+    Err(io::Error::other("Windows has no SIGTERM or SIGINT"))
+}
+
+pub(crate) fn release_signals() {}
+
+pub(crate) fn die_if_signalled() {}

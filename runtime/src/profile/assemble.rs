@@ -48,11 +48,12 @@ fn blank(process: Process) -> Report {
         never_called,
         samples,
         warnings,
+        held_counters: Vec::new(),
     }
 }
 
 impl Parts {
-    pub(super) fn assemble(self) -> Report {
+    pub(super) fn assemble(&self) -> Report {
         let (start, end, meters) = (self.start, self.accounts.end, &self.accounts.meters);
         let mut samples: Vec<_> = meters
             .iter()

@@ -78,6 +78,10 @@ impl Books {
         self.places.iter().any(|place| place.energy)
     }
 
+    pub(super) fn node_count(&self) -> usize {
+        self.parents.len()
+    }
+
     /// Kernels queued before `end` may run after it.
     pub(super) fn end_of_work(&self, end: Nanos) -> Nanos {
         end.max(self.device_times.last_end)
@@ -200,6 +204,7 @@ impl Books {
             for meter in self.meters.iter_mut().filter(|meter| meter.is_in_use()) {
                 slice.claims(meter.record.info.gpu, &mut claims);
                 meter.ledger.add_slice(index, &claims);
+                meter.record.shares.add(index, &claims);
             }
         }
         self.host.skip_to(until);

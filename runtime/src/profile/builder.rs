@@ -32,6 +32,7 @@ pub struct ProfileBuilder {
     unit: Option<Unit>,
     precise: Option<bool>,
     quiet: Option<bool>,
+    report_on_signal: Option<bool>,
     log: LogLimits,
     idle_watts: BTreeMap<String, f64>,
     selection: Selection,
@@ -44,6 +45,7 @@ pub(super) struct Options {
     /// None if the user has not said.
     pub(super) repeats: Option<bool>,
     pub(super) quiet: bool,
+    pub(super) report_on_signal: bool,
     pub(super) log: LogLimits,
     pub(super) idle_watts: BTreeMap<String, f64>,
     pub(super) rank: Option<u32>,
@@ -75,6 +77,16 @@ impl ProfileBuilder {
     /// returned still appear.
     pub fn quiet(mut self, quiet: bool) -> Self {
         self.quiet = Some(quiet);
+        self
+    }
+
+    /// Writes the final report when SIGTERM or SIGINT arrives, as `JOULETRACE_REPORT_ON_SIGNAL`.
+    ///
+    /// The signal then does what it would have done: the process dies of it, or the program's own
+    /// handler runs and the profile goes on. An ignored signal stays ignored. On Windows this only
+    /// prints that it has no effect.
+    pub fn report_on_signal(mut self, report: bool) -> Self {
+        self.report_on_signal = Some(report);
         self
     }
 
@@ -139,6 +151,7 @@ impl ProfileBuilder {
             unit,
             precise,
             quiet,
+            report_on_signal,
             log,
             idle_watts,
             selection,
@@ -172,6 +185,9 @@ impl ProfileBuilder {
         let quiet = quiet
             .or_else(|| switch("JOULETRACE_QUIET"))
             .unwrap_or(false);
+        let report_on_signal = report_on_signal
+            .or_else(|| switch("JOULETRACE_REPORT_ON_SIGNAL"))
+            .unwrap_or(false);
         let destination = path.map(|path| Destination::new(&launch::expand(&path, rank)));
         errors.extend(
             destination
@@ -194,6 +210,7 @@ impl ProfileBuilder {
                 unit,
                 repeats: precise,
                 quiet,
+                report_on_signal,
                 log,
                 idle_watts,
                 rank,

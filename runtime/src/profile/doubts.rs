@@ -55,6 +55,7 @@ impl Parts {
         });
         of_meters
             .chain(self.unsynced())
+            .chain(self.several_units())
             .chain(self.unconverged())
             .chain(self.unfinished())
             .chain(self.debug_build())
@@ -175,6 +176,24 @@ impl Parts {
             "unsynced_gpu",
             format_args!(
                 "a CUDA context is active, but there is no `sync` or `gpu_time` on {names}. A function that only launches kernels returns before they run, and its joules land on whoever waits: add one of the two, unless it waits for the GPU itself."
+            ),
+        ))
+    }
+
+    fn several_units(&self) -> Option<Warning> {
+        let with_units = |(_, node): (NodeId, &NodeSummary)| {
+            let counts = node.values.iter().filter(|(key, _)| key.name.is_none());
+            let units: Vec<_> = counts.map(|(key, _)| key.unit.clone()).collect();
+            let is_hit = units.len() > 1 && !node.claims.is_empty();
+            let units = list(units).filter(|_| is_hit)?;
+            Some(format!("{} ({units})", title(node)))
+        };
+        let names: std::collections::BTreeSet<_> = self.nodes().filter_map(with_units).collect();
+        let names = list(names)?;
+        Some(Warning::new(
+            "several_units",
+            format_args!(
+                "more than one unit is counted in {names}. The joules cannot be split between units, so each `energy_j_per_unit` is the whole energy over that count, and they must not be added. To price them apart, count each in an `energy` function or `scope!` of its own."
             ),
         ))
     }

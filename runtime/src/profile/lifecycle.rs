@@ -9,7 +9,7 @@ use super::builder::Options;
 use super::session::{Ending, Session};
 use super::{Profile, ProfileBuilder, launch};
 use crate::error::Error;
-use crate::platform::{self, hidden, is_forked, is_hidden, lock, say};
+use crate::platform::{self, Fate, hidden, is_forked, is_hidden, lock, say};
 use crate::record::{self, State};
 use crate::sensor::Selection;
 
@@ -75,14 +75,28 @@ fn install(options: Options, selection: Selection) -> Arc<Session> {
         let _ = catch_unwind(|| {
             hidden(|| current().map(|session| end(&session, Ending::Exit).unwrap_or_else(say)))
         });
+        platform::die_if_signalled();
     }
     static HOOK: Once = Once::new();
     platform::watch_forks();
+    let report_on_signal = options.report_on_signal;
     let session = Session::new(options, selection);
     HOOK.call_once(|| platform::at_exit(on_exit));
     *CURRENT.write().unwrap_or_else(PoisonError::into_inner) = Some(session.clone());
     session.start();
+    if report_on_signal && let Err(error) = platform::catch_signals(on_signal) {
+        say(format_args!("a signal will give no final report: {error}"));
+    }
     session
+}
+
+fn on_signal(fate: Fate) {
+    let Some(session) = current() else { return };
+    match fate {
+        Fate::Dies => end(&session, Ending::Normal),
+        Fate::Unknown => session.write_as_if_final(),
+    }
+    .unwrap_or_else(say);
 }
 
 /// Writes and prints the report, unless another thread has.
@@ -96,7 +110,10 @@ pub(super) fn end(session: &Arc<Session>, ending: Ending) -> Result<(), Error> {
         .flatten()
         .inspect(|written| session.print(written.is_ok()));
     let mut current = CURRENT.write().unwrap_or_else(PoisonError::into_inner);
-    current.take_if(|current| Arc::ptr_eq(current, session));
+    let ended = current.take_if(|current| Arc::ptr_eq(current, session));
+    if ended.is_some() {
+        platform::release_signals();
+    }
     written.unwrap_or(Ok(()))
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::unconfirmed::Shares;
 use crate::clock::Nanos;
 use crate::energy::{Attribution, Hardware, Ledger};
 use crate::report::{self, MeterStatus, Sample, System};
@@ -21,6 +22,7 @@ pub(super) struct MeterBook {
 #[derive(Clone)]
 pub(super) struct MeterRecord {
     pub(super) info: MeterInfo,
+    pub(super) shares: Shares,
     /// By name and unit.
     series: BTreeMap<(&'static str, &'static str), Thinned>,
 }
@@ -37,6 +39,7 @@ impl MeterBook {
             ledger: Ledger::new(start, Hardware::default()),
             record: MeterRecord {
                 info,
+                shares: Shares::default(),
                 series: BTreeMap::new(),
             },
         }
@@ -44,7 +47,7 @@ impl MeterBook {
 
     /// A meter that was never there, and never will be, needs no slices.
     pub(super) fn is_in_use(&self) -> bool {
-        let MeterRecord { info, series } = &self.record;
+        let MeterRecord { info, series, .. } = &self.record;
         info.is_read || !matches!(info.health, Health::Unavailable(_)) || !series.is_empty()
     }
 
@@ -62,6 +65,9 @@ impl MeterBook {
             modelled,
         });
         self.ledger.add_samples(&samples);
+        if let Some(last) = samples.last() {
+            self.record.shares.sampled_until = last.end;
+        }
         if matches!(info.health, Health::Partial(_)) {
             self.ledger.note_failure();
         }

@@ -5,6 +5,7 @@ mod books;
 mod budgets;
 mod builder;
 mod claims;
+mod counters;
 mod device;
 mod doubts;
 mod energies;
@@ -16,6 +17,7 @@ mod rank;
 mod session;
 mod slices;
 mod times;
+mod unconfirmed;
 
 use std::path::Path;
 use std::sync::Arc;

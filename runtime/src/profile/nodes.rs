@@ -46,11 +46,10 @@ impl Parts {
 
     /// `on_device` is there for a `gpu_time` node, with the problem if it had one.
     fn node(&self, id: NodeId, node: &NodeSummary, on_device: Option<&Option<Problem>>) -> Node {
-        let stands_for_others = matches!(node.folded, Some(Limit::Nodes | Limit::Depth));
         let unit = node
             .site
             .unit
-            .filter(|_| !stands_for_others)
+            .filter(|_| !stands_for_others(node))
             .unwrap_or(self.unit);
         let time = time(node, unit);
         let gpu_time = on_device.map(|&problem| self.gpu_time(id, node, unit, problem));
@@ -71,11 +70,7 @@ impl Parts {
         measurements.extend(energies.into_iter().map(Measurement::Energy));
         measurements.extend(values);
         Node {
-            name: if stands_for_others {
-                "(folded)".to_owned()
-            } else {
-                node.site.name()
-            },
+            name: name(node),
             label: node.label.as_deref().map(str::to_owned),
             file: node.site.file.to_owned(),
             line: node.site.line,
@@ -175,6 +170,17 @@ impl Parts {
             }
         }
         calls
+    }
+}
+
+fn stands_for_others(node: &NodeSummary) -> bool {
+    matches!(node.folded, Some(Limit::Nodes | Limit::Depth))
+}
+
+pub(super) fn name(node: &NodeSummary) -> String {
+    match stands_for_others(node) {
+        true => "(folded)".to_owned(),
+        false => node.site.name(),
     }
 }
 

@@ -216,7 +216,8 @@ pub struct Count {
     pub unit: String,
     /// `value` per second of the node's time: of its `gpu_time`, where it has one.
     pub per_s: Option<f64>,
-    /// The node's energy divided by `value`, by meter.
+    /// The node's whole energy, callees included, divided by `value`, by meter. Where a node counts
+    /// several units, each is charged all of it, and the report warns.
     #[serde(default)]
     pub energy_j_per_unit: BTreeMap<String, f64>,
 }

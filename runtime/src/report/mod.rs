@@ -1,6 +1,7 @@
 //! The report as plain serde data. The fields are the keys of the JSON file.
 
 mod budget;
+mod held;
 mod job;
 mod load;
 mod measurement;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::budget::no_such_meter;
 pub use self::budget::{Budget, Verdict};
+pub use self::held::HeldCounter;
 pub use self::job::{JobProcess, Origin, Spread};
 pub use self::measurement::{Count, Energy, EnergyMethod, Measurement, Recorded, Timing};
 pub use self::meter::{Meter, MeterStatus, Sample, System};
@@ -83,6 +85,10 @@ pub struct Report {
     /// What makes a figure doubtful, with remedies.
     #[serde(default)]
     pub warnings: Vec<Warning>,
+    /// Where [`to_prometheus`](Self::to_prometheus) differs from the figures above. Empty unless
+    /// the profile gave a snapshot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub held_counters: Vec<HeldCounter>,
 }
 
 impl Report {

@@ -3,6 +3,7 @@
 pub(crate) mod budget;
 mod details;
 pub(crate) mod figure;
+pub(crate) mod prometheus;
 mod summary;
 pub(crate) mod table;
 mod tree;

@@ -4,6 +4,7 @@
 #![cfg(target_os = "linux")]
 
 mod attribution;
+mod counters;
 mod driver;
 mod faults;
 mod meters;
@@ -11,6 +12,7 @@ mod models;
 mod outcome;
 mod overlap;
 mod precise;
+mod scrape;
 mod wall_clock;
 mod warnings;
 mod workload;

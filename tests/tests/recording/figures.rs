@@ -27,6 +27,42 @@ fn counts_of_any_integer_type_add_up_exactly_across_threads() {
 }
 
 #[test]
+fn two_units_on_one_energy_node_are_each_charged_the_whole_with_a_warning() {
+    #[measure(energy, name = "both")]
+    fn both() {
+        count("token", 40);
+        count("request", 2);
+        sleep(50);
+    }
+    #[measure(energy, name = "one")]
+    fn one() {
+        count("token", 1);
+        record("queued", 1, Unit::Us);
+    }
+    #[measure(name = "timed")]
+    fn timed() {
+        count("token", 1);
+        count("request", 1);
+    }
+    let run = jouletrace_tests::Child::new().run(|| {
+        let profile = jouletrace::Profile::builder().cpu_watts(10.0);
+        let profile = profile.start().unwrap();
+        [both, one, timed].iter().for_each(|work| work());
+        profile.finish().unwrap()
+    });
+    let report = run.value();
+    let both = crate::node(&report, "both");
+    let joules = both.energy("cpu-model").unwrap().value.unwrap();
+    for (unit, n) in [("token", 40.0), ("request", 2.0)] {
+        let per_unit = both.count(unit).unwrap().energy_j_per_unit["cpu-model"];
+        assert!((per_unit * n - joules).abs() < 1e-9);
+    }
+    let warning = report.warnings.iter().find(|w| w.code == "several_units");
+    let message = &warning.unwrap().message;
+    assert!(message.contains(" in both (token, request)."), "{message}");
+}
+
+#[test]
 fn records_keep_their_name_unit_and_range() {
     #[measure]
     fn work() {

@@ -5,9 +5,11 @@ mod bounds;
 mod endings;
 mod figures;
 mod file;
+mod prometheus;
 mod random;
 mod repeats;
 mod settings;
+mod signals;
 mod threads;
 mod tree;
 

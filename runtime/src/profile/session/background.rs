@@ -3,14 +3,17 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Session;
+use super::{Ending, Session};
 use crate::clock;
+use crate::error::Error;
+use crate::file::Destination;
 use crate::platform::{self, lock, say};
 use crate::profile::books::Books;
 
 const COLLECT_EVERY: Duration = Duration::from_millis(50);
 const WATCH_EVERY: Duration = Duration::from_millis(100);
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(5);
+pub(super) const CHECKPOINT_EVERY: Duration = Duration::from_secs(5);
+const SURVIVED_AFTER: Duration = Duration::from_millis(500);
 
 impl Session {
     /// Keeping the books has a thread to itself, so that neither a slow disk nor CUDA can stall it.
@@ -47,26 +50,50 @@ impl Session {
     }
 
     fn watch(&self) {
-        let destination = self.options.destination.as_ref().filter(|to| !to.is_stream);
-        let (mut due, mut has_failed) = (Instant::now() + CHECKPOINT_EVERY, false);
+        let mut has_failed = false;
         while self.goes_on_after(WATCH_EVERY) {
             self.look_for_cuda();
-            if let Some(destination) = destination.filter(|_| Instant::now() >= due) {
-                let report = self.report_so_far(Books::sketch);
-                let written = {
-                    let _file = lock(&self.file);
-                    if self.report.get().is_none() {
-                        destination.write(&report)
-                    } else {
-                        Ok(())
-                    }
-                };
-                if let Some(error) = written.err().filter(|_| !has_failed) {
-                    say(format_args!("no checkpoint: {error}"));
-                    has_failed = true;
-                }
-                due = Instant::now() + CHECKPOINT_EVERY;
+            if let Some(error) = self.write_checkpoint().err().filter(|_| !has_failed) {
+                say(format_args!("no checkpoint: {error}"));
+                has_failed = true;
             }
         }
+    }
+
+    /// The destination, if it can be written more than once.
+    fn rewritable(&self) -> Option<&Destination> {
+        self.options.destination.as_ref().filter(|to| !to.is_stream)
+    }
+
+    fn write_checkpoint(&self) -> Result<(), Error> {
+        let due = *lock(&self.next_checkpoint);
+        let Some(destination) = self.rewritable().filter(|_| Instant::now() >= due) else {
+            return Ok(());
+        };
+        let report = self.parts(None, Books::sketch).assemble();
+        let _file = lock(&self.file);
+        let is_stale = self.report.get().is_some() || *lock(&self.next_checkpoint) != due;
+        if is_stale {
+            return Ok(());
+        }
+        let written = destination.write(&report);
+        *lock(&self.next_checkpoint) = Instant::now() + CHECKPOINT_EVERY;
+        written
+    }
+
+    /// For a signal whose handler may end the process with no exit hook. If the program goes on
+    /// instead, a checkpoint soon takes this report's place.
+    pub(in crate::profile) fn write_as_if_final(&self) -> Result<(), Error> {
+        let Some(destination) = self.rewritable() else {
+            return Ok(());
+        };
+        let report = self.parts(Some(Ending::Normal), |_| ()).assemble();
+        let _file = lock(&self.file);
+        if self.report.get().is_some() {
+            return Ok(());
+        }
+        let written = destination.write(&report);
+        *lock(&self.next_checkpoint) = Instant::now() + SURVIVED_AFTER;
+        written
     }
 }

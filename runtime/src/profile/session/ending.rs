@@ -7,6 +7,7 @@ use crate::clock::Nanos;
 use crate::error::Error;
 use crate::platform::{lock, say};
 use crate::sensor;
+use crate::writers::prometheus::Values;
 
 /// How long an ending waits for a slow driver, for queued kernels, and for a sample past the end.
 const OPEN_AT_END: Duration = Duration::from_secs(2);
@@ -48,9 +49,14 @@ impl Session {
         if ending == Ending::Normal {
             self.wait_for_hardware(end);
         }
-        let report = self
-            .report
-            .get_or_init(|| self.report_until(Some(end), Some(ending), |_| ()));
+        let mut report = self.parts(Some(ending), |_| ()).assemble();
+        let report = {
+            let mut counters = lock(&self.counters);
+            if let Some(mut counters) = counters.take() {
+                counters.raise(&mut report, &Values::new());
+            }
+            self.report.get_or_init(|| report)
+        };
         let written = self
             .options
             .destination

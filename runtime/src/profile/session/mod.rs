@@ -7,13 +7,14 @@ mod remarks;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(super) use self::ending::Ending;
 pub(super) use self::remarks::Remarks;
 use super::assemble::Parts;
 use super::books::Books;
 use super::builder::Options;
+use super::counters::Counters;
 use super::launch;
 use crate::clock::{self, Nanos};
 use crate::platform::lock;
@@ -40,6 +41,9 @@ pub(crate) struct Session {
     ended: Condvar,
     /// Held while the file is written, so that no checkpoint lands on the final report.
     file: Mutex<()>,
+    next_checkpoint: Mutex<Instant>,
+    /// None before the first snapshot. Held while the final report is set, so that no snapshot can pass it.
+    counters: Mutex<Option<Counters>>,
     report: OnceLock<Report>,
 }
 
@@ -67,6 +71,8 @@ impl Session {
             end: Mutex::default(),
             ended: Condvar::new(),
             file: Mutex::default(),
+            next_checkpoint: Mutex::new(Instant::now() + background::CHECKPOINT_EVERY),
+            counters: Mutex::default(),
             report: OnceLock::new(),
         })
     }
@@ -83,30 +89,35 @@ impl Session {
     }
 
     pub(super) fn snapshot(&self) -> Report {
-        self.report_so_far(|_| ())
-    }
-
-    fn report_so_far(&self, prepare: fn(&mut Books)) -> Report {
         if let Some(report) = self.report.get() {
             return report.clone();
         }
-        let end = *lock(&self.end);
-        self.report_until(end, None, prepare)
+        let parts = self.parts(None, |_| ());
+        let (mut report, unconfirmed) = (parts.assemble(), parts.unconfirmed());
+        let mut counters = lock(&self.counters);
+        if let Some(last) = self.report.get() {
+            return last.clone();
+        }
+        counters
+            .get_or_insert_default()
+            .raise(&mut report, &unconfirmed);
+        report
     }
 
-    fn report_until(
-        &self,
-        end: Option<Nanos>,
-        ending: Option<Ending>,
-        prepare: fn(&mut Books),
-    ) -> Report {
-        let summary = self.recording.summary(end);
+    fn parts(&self, ending: Option<Ending>, prepare: fn(&mut Books)) -> Parts {
+        let end = *lock(&self.end);
+        let mut summary = self.recording.summary(end);
         let now = end.unwrap_or_else(clock::now);
         let mut books = {
             let mut books = lock(&self.books);
             self.collect(&mut books);
             books.clone()
         };
+        // A path whose first call has begun since has joules, which would be missing from the tree.
+        let begun = summary.nodes.iter().filter(|n| n.calls + n.in_flight > 0);
+        if books.node_count() > 1 + begun.count() {
+            summary = self.recording.summary(end);
+        }
         prepare(&mut books);
         let remarks = lock(&self.remarks).clone();
         Parts {
@@ -119,7 +130,6 @@ impl Session {
             summary,
             remarks,
         }
-        .assemble()
     }
 }
 
