@@ -35,6 +35,7 @@ signatures! {
     Builder::unit => fn(Builder, Unit) -> Builder;
     Builder::precise => fn(Builder, bool) -> Builder;
     Builder::quiet => fn(Builder, bool) -> Builder;
+    Builder::report_on_signal => fn(Builder, bool) -> Builder;
     Builder::call_log => fn(Builder, usize) -> Builder;
     Builder::call_log_total => fn(Builder, usize) -> Builder;
     Builder::meters => fn(Builder, [&'static str; 2]) -> Builder;

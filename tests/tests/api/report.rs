@@ -18,7 +18,7 @@ type ByMeter = BTreeMap<String, f64>;
 plain!(
     Report, Process, JobProcess, Origin, Spread, Meter, MeterStatus, System, Sample, Warning, Node,
     Fold, PreciseFigure, LoggedCall, Measurement, Timing, Energy, EnergyMethod, Count, Recorded,
-    Number, Budget, Verdict: Clone + PartialEq + Serialize + DeserializeOwned + JsonSchema
+    Number, Budget, Verdict, HeldCounter: Clone + PartialEq + Serialize + DeserializeOwned + JsonSchema
 );
 plain!(Report, Origin, Warning, Number, Budget, MeterStatus, EnergyMethod, Verdict: Display);
 plain!(MeterStatus, Fold, EnergyMethod, Verdict: Copy + Eq + Hash);
@@ -34,6 +34,7 @@ signatures! {
     jouletrace::Report::load => fn(PathBuf) -> Result<Report, Error>;
     Report::meter => for<'a> fn(&'a Report, &str) -> Option<&'a Meter>;
     Report::require_meter => fn(&Report, &str) -> Result<(), Error>;
+    Report::to_prometheus => fn(&Report) -> String;
     |it| it.nodes().collect() => fn(&Report) -> Vec<&Node>;
     |it| it.budgets().collect() => fn(&Report) -> Vec<(&Node, &Budget)>;
 
@@ -55,6 +56,15 @@ fields!(Report {
     format: String, version: u32, complete: bool, process: Process, processes: Vec<JobProcess>,
     spread: Option<Spread>, meters: Vec<Meter>, system: Option<System>, roots: Vec<Node>,
     never_called: Vec<String>, samples: Vec<Sample>, warnings: Vec<Warning>,
+    held_counters: Vec<HeldCounter>,
+});
+fields!(HeldCounter {
+    name: String,
+    function: Text,
+    label: Text,
+    meter: Text,
+    unit: Text,
+    value: Figure,
 });
 fields!(Process {
     command: Vec<String>, pid: u32, host: String, cpu: Text, rank: Option<u32>,

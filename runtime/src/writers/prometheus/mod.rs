@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Write};
 
 pub(crate) use self::metric::Metric;
 pub(crate) use self::series::{Series, Values, values};
-use crate::report::{MeterStatus, Report};
+use crate::report::Report;
 use crate::sort;
 
 impl Report {
@@ -63,12 +63,9 @@ impl Display for Exposition<'_> {
             }
             sample(f, metric.name(), &series.labels(), *value)?;
         }
-        let meters = self.0.meters.iter().map(|meter| {
-            let status = match meter.status {
-                MeterStatus::Ok => "ok",
-                MeterStatus::Partial => "partial",
-                MeterStatus::Unavailable => "unavailable",
-            };
+        let meters = self.0.meters.iter();
+        let statuses: Vec<_> = meters.clone().map(|m| m.status.to_string()).collect();
+        let meters = meters.zip(&statuses).map(|(meter, status)| {
             vec![
                 ("meter", &*meter.id),
                 ("kind", &meter.kind),
