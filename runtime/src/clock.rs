@@ -93,6 +93,7 @@ impl Clock {
     }
 }
 
+#[inline]
 pub(crate) fn now() -> Nanos {
     CLOCK.now()
 }

@@ -51,12 +51,13 @@ fn questions(stream: CUstream) {
     }
 }
 
+/// Each call gets a number of its own, as each needs its own events until they are read.
 fn ns_per_call(mut call: impl FnMut(usize)) -> f64 {
     std::thread::sleep(REST);
     // Untimed: after a rest the collector has to be woken, and the caches are cold.
     (0..CALLS).for_each(&mut call);
     let start = Instant::now();
-    (0..CALLS).for_each(call);
+    (CALLS..2 * CALLS).for_each(call);
     start.elapsed().as_secs_f64() * 1e9 / CALLS as f64
 }
 
@@ -76,7 +77,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     }
     let context = CudaContext::new(0)?;
     let event = || context.new_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
-    let events = (0..CALLS)
+    let events = (0..2 * CALLS)
         .map(|_| Ok([event()?, event()?]))
         .collect::<Result<Vec<_>, Box<dyn Error>>>()?;
     let streams = [

@@ -32,13 +32,15 @@ pin_project_lite::pin_project! {
 struct Task {
     /// Has no site once it has begun.
     call: Call,
+    /// Present while the call is on a thread's stack.
+    resumed: Option<Resumed>,
     suspended: Option<Suspended>,
     exit: Exit,
     polled: bool,
 }
 
 /// The call while it is on this thread's stack. Dropping it ends the call, as a panic should.
-struct Running<'a>(&'a mut Task, Resumed);
+struct Running<'a>(&'a mut Task);
 
 impl Call {
     /// Measures `inner` from its first poll.
@@ -46,12 +48,7 @@ impl Call {
     pub fn future<F: Future>(self, inner: F) -> Measured<F> {
         Measured {
             inner: Some(inner),
-            task: Task {
-                call: self,
-                suspended: None,
-                exit: Exit::default(),
-                polled: false,
-            },
+            task: Task::new(self),
         }
     }
 }
@@ -62,11 +59,16 @@ impl<F: Future> Future for Measured<F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let inner = this.inner.as_pin_mut().expect("emptied only on drop");
+        let Some(inner) = this.inner.as_pin_mut() else {
+            unreachable!("emptied only on drop")
+        };
         let running = this.task.run();
-        let _polling = running.as_ref().map(|_| Polling::of(&*inner));
+        let _polling = match running {
+            Some(_) => Some(Polling::of(&*inner)),
+            None => None,
+        };
         let poll = inner.poll(context);
-        if let (Some(running), Poll::Pending) = (running, &poll) {
+        if let (Poll::Pending, Some(running)) = (&poll, running) {
             running.suspend();
         }
         poll
@@ -74,42 +76,61 @@ impl<F: Future> Future for Measured<F> {
 }
 
 impl Task {
+    #[inline]
+    fn new(call: Call) -> Self {
+        Self {
+            call,
+            resumed: None,
+            suspended: None,
+            exit: Exit::default(),
+            polled: false,
+        }
+    }
+
     /// Begins or resumes the call.
     #[inline]
     fn run(&mut self) -> Option<Running<'_>> {
-        let resumed = match self.call.site {
-            Some(site) => {
-                self.polled = site.polled;
-                let call = self.call.begin(false, &mut self.exit);
-                self.call.site = None;
-                Resumed {
-                    call: call?,
-                    parent: None,
-                }
-            }
-            None => resume(self.suspended.as_mut()?)?,
-        };
-        Some(Running(self, resumed))
+        if self.call.site.is_some() {
+            self.begin()?;
+        } else if self.suspended.is_some() {
+            self.resume()?;
+        } else {
+            return None;
+        }
+        Some(Running(self))
     }
-}
 
-#[inline(never)]
-fn resume(call: &mut Suspended) -> Option<Resumed> {
-    (call.state() == record::state()).then_some(())?;
-    with_recorder(
-        #[inline(always)]
-        |recorder| recorder.resume(call),
-    )
+    #[inline(never)]
+    fn begin(&mut self) -> Option<()> {
+        let call = self.call.begin(false, &mut self.exit);
+        self.polled = self.call.site.take()?.polled;
+        self.resumed = Some(Resumed {
+            call: call?,
+            parent: None,
+        });
+        Some(())
+    }
+
+    #[inline(never)]
+    fn resume(&mut self) -> Option<()> {
+        let call = self.suspended.as_mut()?;
+        (call.state() == record::state()).then_some(())?;
+        self.resumed = Some(with_recorder(
+            #[inline(always)]
+            |recorder| recorder.resume(call),
+        )?);
+        Some(())
+    }
 }
 
 impl Running<'_> {
     #[inline(never)]
     fn suspend(self) {
         let mut this = std::mem::ManuallyDrop::new(self);
-        let Self(task, resumed) = &mut *this;
+        let task = &mut *this.0;
         let suspended = with_current(
             #[inline(always)]
-            |recorder| recorder.suspend(*resumed, task.polled, &mut task.suspended),
+            |recorder| recorder.suspend(task.resumed.take()?, task.polled, &mut task.suspended),
         );
         if suspended.is_none() {
             task.suspended = None;
@@ -131,7 +152,7 @@ impl Drop for Running<'_> {
                 }
             }
         }
-        let _finish = Finish(self.1);
+        let _finish = self.0.resumed.take().map(Finish);
         self.0.suspended = None;
         self.0.exit.finish();
     }

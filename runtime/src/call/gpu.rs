@@ -1,12 +1,13 @@
 //! The GPU's side of a call: waiting for it, and bracketing its work with events.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::Call;
-use crate::platform::{hidden, is_forked};
+use crate::platform::hidden;
 use crate::profile::{self, Session};
-use crate::record::{self, Serial, with_recorder};
-use crate::sensor::cuda::{self, Problem, Started};
+use crate::record::{self, Serial, State, with_recorder};
+use crate::sensor::cuda::{self, Problem, Started, Timing};
 use crate::site::Site;
 
 /// A `CUstream` or `cudaStream_t`, in any of the types that bindings give it.
@@ -69,11 +70,39 @@ impl Wait {
 #[derive(Default)]
 pub(super) struct Exit(Option<OnGpu>);
 
+/// Plain data, so that the many calls without it have nothing to drop.
 struct OnGpu {
-    session: Arc<Session>,
+    state: State,
     wait: Option<Wait>,
     gpu: Option<u8>,
-    timed: Option<(Started, [u32; 2])>,
+    started: Option<Started>,
+    tag: [u32; 2],
+}
+
+#[cold]
+fn session(state: State) -> Option<Arc<Session>> {
+    profile::current().filter(|session| session.state() == state)
+}
+
+/// Runs `work`, hidden, on a profile's timer. Each thread keeps its share, which spares every call
+/// a lock and the counts of an `Arc`.
+#[inline]
+fn with_timing<R>(state: State, work: impl FnOnce(&Timing) -> Option<R>) -> Option<R> {
+    thread_local!(static KEPT: Cell<Option<(State, Timing)>> = const { Cell::new(None) });
+    hidden(|| {
+        let timing = match KEPT.try_with(Cell::take) {
+            Ok(Some((of, timing))) if of == state => timing,
+            _ => session(state)?.timer.timing(),
+        };
+        let result = work(&timing);
+        let _ = KEPT.try_with(|kept| kept.set(Some((state, timing))));
+        result
+    })
+}
+
+#[cold]
+fn note_untimed(state: State, [place, _]: [u32; 2], problem: Problem) {
+    hidden(|| session(state).map(|session| session.untimed(place, problem)));
 }
 
 impl Call {
@@ -84,28 +113,35 @@ impl Call {
         exit: &mut Exit,
     ) -> Option<Serial> {
         let state = with_recorder(|recorder| (!recorder.is_muted()).then(|| recorder.state()))?;
-        let session = profile::current().filter(|session| session.state() == state)?;
         if let Some(wait) = self.wait {
-            wait.wait(&session, self.gpu);
+            wait.wait(&*session(state)?, self.gpu);
         }
-        let started = self
-            .stream
-            .map(|stream| hidden(|| session.timer.begin(stream, self.gpu.map(u32::from))));
-        let device = started
-            .as_ref()
-            .and_then(|started| u8::try_from(started.as_ref().ok()?.gpu()).ok());
-        let (serial, tag) = self.push(site, is_scope, device)?;
-        let timed = started.and_then(|started| {
-            let started =
-                started.inspect_err(|&problem| hidden(|| session.untimed(tag[0], problem)));
-            Some((started.ok()?, tag))
-        });
-        exit.0 = Some(OnGpu {
-            session,
+        let on_gpu = exit.0.insert(OnGpu {
+            state,
             wait: self.wait,
             gpu: self.gpu,
-            timed,
+            started: None,
+            tag: [0; 2],
         });
+        let problem = self.stream.and_then(|stream| {
+            let gpu = self.gpu.map(u32::from);
+            with_timing(state, |timing| {
+                timing.begin(stream, gpu, &mut on_gpu.started).err()
+            })
+        });
+        let device = on_gpu.started.as_ref();
+        let device = device.and_then(|started| u8::try_from(started.gpu()).ok());
+        let Some((serial, tag)) = self.push(site, is_scope, device) else {
+            let started = exit.0.take()?.started?;
+            return with_timing(state, |timing| {
+                timing.abandon(&started);
+                None
+            });
+        };
+        on_gpu.tag = tag;
+        if let Some(problem) = problem {
+            note_untimed(state, tag, problem);
+        }
         Some(serial)
     }
 }
@@ -124,41 +160,34 @@ impl Exit {
             on_gpu.wait = None;
         }
     }
+
+    #[inline(never)]
+    fn finish_on_gpu(&mut self) -> Option<()> {
+        let on_gpu = self.0.as_ref()?;
+        let OnGpu {
+            state,
+            wait,
+            gpu,
+            tag,
+            ..
+        } = *on_gpu;
+        // It is off in a forked child too.
+        let is_on = record::state() == state;
+        if let Some(started) = on_gpu.started.as_ref().filter(|_| is_on)
+            && let Some(problem) = with_timing(state, |timing| timing.end(started, tag).err())
+        {
+            note_untimed(state, tag, problem);
+        }
+        self.0 = None;
+        // The user's own wait could panic, and a second panic aborts.
+        let wait = wait.filter(|_| is_on && !std::thread::panicking())?;
+        hidden(|| wait.wait(&*session(state)?, gpu).map(drop))
+    }
 }
 
 impl Drop for Exit {
     #[inline]
     fn drop(&mut self) {
         self.finish();
-    }
-}
-
-impl Exit {
-    #[inline(never)]
-    fn finish_on_gpu(&mut self) {
-        let Some(on_gpu) = self.0.take() else { return };
-        if is_forked() {
-            return std::mem::forget(on_gpu);
-        }
-        hidden(|| {
-            let OnGpu {
-                session,
-                wait,
-                gpu,
-                timed,
-            } = on_gpu;
-            if record::state() != session.state() {
-                return;
-            }
-            if let Some((started, tag)) = timed
-                && let Err(problem) = session.timer.end(started, tag)
-            {
-                session.untimed(tag[0], problem);
-            }
-            // The user's own wait could panic, and a second panic aborts.
-            if let Some(wait) = wait.filter(|_| !std::thread::panicking()) {
-                wait.wait(&session, gpu);
-            }
-        });
     }
 }

@@ -41,7 +41,7 @@ pub fn enter(site: &'static Site) -> Guard {
 fn begin(site: &'static Site) -> Option<Serial> {
     quickly(
         #[inline(always)]
-        |recorder| recorder.try_enter(site),
+        |recorder| recorder.try_enter(site, Variant::default()),
     )
     .or_else(|| begin_any(site))
 }
@@ -95,8 +95,8 @@ impl Drop for Guard {
 /// As [`Guard`], and first waits for the GPU or records its event.
 #[must_use]
 pub struct CallGuard {
-    _exit: Exit,
-    _guard: Guard,
+    exit: Exit,
+    call: Guard,
 }
 
 /// A call about to begin, with its options evaluated.
@@ -182,15 +182,17 @@ impl Call {
 
     #[inline]
     pub fn enter(self) -> CallGuard {
-        let mut exit = Exit::default();
-        CallGuard {
-            _guard: Guard::new(self.begin(false, &mut exit)),
-            _exit: exit,
-        }
+        let mut guard = CallGuard {
+            exit: Exit::default(),
+            call: Guard::new(None),
+        };
+        guard.call.0 = self.begin(false, &mut guard.exit);
+        guard
     }
 }
 
 impl Call {
+    #[inline]
     pub(crate) fn variant(&self, state: State, device: Option<u8>) -> Variant {
         let label = self
             .label
@@ -219,6 +221,24 @@ impl Call {
     /// Gives the call's place and log index too.
     #[inline(never)]
     fn push(
+        &self,
+        site: &'static Site,
+        is_scope: bool,
+        device: Option<u8>,
+    ) -> Option<(Serial, [u32; 2])> {
+        let usual = quickly(
+            #[inline(always)]
+            |recorder| {
+                (!is_scope).then_some(())?;
+                let serial = recorder.try_enter(site, self.variant(recorder.state(), device))?;
+                Some((serial, recorder.innermost()))
+            },
+        );
+        usual.or_else(|| self.push_any(site, is_scope, device))
+    }
+
+    #[inline(never)]
+    fn push_any(
         &self,
         site: &'static Site,
         is_scope: bool,

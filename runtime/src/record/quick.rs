@@ -5,18 +5,19 @@
 
 use super::frame::{Frame, Kind, Serial};
 use super::log::NO_LOG;
+use super::paths::Variant;
 use super::recorder::Recorder;
 use super::store::{Slot, Store};
 use crate::clock::Nanos;
 use crate::site::Site;
 
 impl Recorder {
-    /// As [`Self::enter`] with no label or board, on a thread that is not panicking.
+    /// As [`Self::enter`], on a thread that is not panicking.
     #[inline(always)]
-    pub(crate) fn try_enter(&mut self, site: &'static Site) -> Option<Serial> {
+    pub(crate) fn try_enter(&mut self, site: &'static Site, variant: Variant) -> Option<Serial> {
         let now = self.clock.quick_now()?;
         let caller = self.stack.last().filter(|caller| caller.link.is_none())?;
-        let place = self.store.known_callee(caller.place, site)?;
+        let place = self.store.known_callee(caller.place, site, variant)?;
         let slot = self.store.known(place).filter(|slot| !slot.logs)?;
         let (depth, mut claimant) = (self.stack.len(), caller.claimant);
         (depth != self.stack.capacity()).then_some(())?;

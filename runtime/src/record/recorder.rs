@@ -102,6 +102,7 @@ impl Recorder {
     }
 
     /// The place and log index of the innermost call.
+    #[inline]
     pub(crate) fn innermost(&self) -> [u32; 2] {
         [self.top().place, self.top().log]
     }

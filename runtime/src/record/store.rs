@@ -56,8 +56,13 @@ impl Store {
     }
 
     #[inline(always)]
-    pub(super) fn known_callee(&self, from: PlaceId, site: &'static Site) -> Option<PlaceId> {
-        self.edges.get(Edge::new(from, site, Variant::default()))
+    pub(super) fn known_callee(
+        &self,
+        from: PlaceId,
+        site: &'static Site,
+        variant: Variant,
+    ) -> Option<PlaceId> {
+        self.edges.get(Edge::new(from, site, variant))
     }
 
     #[inline(always)]
@@ -105,8 +110,8 @@ impl Store {
         site: &'static Site,
         variant: Variant,
     ) -> PlaceId {
-        let known = self.edges.get(Edge::new(from, site, variant));
-        known.unwrap_or_else(|| self.add_edge(recording, from, site, variant))
+        self.known_callee(from, site, variant)
+            .unwrap_or_else(|| self.add_edge(recording, from, site, variant))
     }
 
     #[cold]

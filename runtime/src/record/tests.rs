@@ -156,7 +156,10 @@ fn act(
     match rng.u32(..24) {
         0..7 => {
             let site = &SITES[rng.usize(..SITES.len())];
-            let quick = rng.bool().then(|| recorder.try_enter(site)).flatten();
+            let quick = rng
+                .bool()
+                .then(|| recorder.try_enter(site, Variant::default()))
+                .flatten();
             let call = quick.or_else(|| recorder.enter(site, Variant::default()))?;
             thread.stack.push(Entry::Call(
                 model.begin(Some(site), innermost),

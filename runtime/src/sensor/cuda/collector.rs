@@ -1,9 +1,10 @@
 //! The thread that reads events, so that no caller waits for them.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 use super::Problem;
 use super::context::{Primary, within};
@@ -28,7 +29,7 @@ pub(super) fn start(driver: &'static Driver, queue: Arc<Queue>) -> Result<(), Pr
     let collector = Collector {
         driver,
         queue,
-        readers: BTreeMap::new(),
+        readers: FxHashMap::default(),
     };
     crate::platform::spawn("jouletrace-cuda", move || collector.run())
         .map(drop)
@@ -39,7 +40,7 @@ struct Collector {
     driver: &'static Driver,
     queue: Arc<Queue>,
     /// By lane number.
-    readers: BTreeMap<u64, Reader>,
+    readers: FxHashMap<u64, Reader>,
 }
 
 impl Collector {
@@ -68,7 +69,7 @@ impl Collector {
 
     fn pass(&mut self) {
         let mut state = self.queue.lock();
-        if state.collected.spans.len() + state.collected.lost.len() >= MAX_UNDRAINED {
+        if state.collected.spans.len() >= MAX_UNDRAINED {
             return;
         }
         let awake = state.lanes.iter_mut().filter(|lane| lane.awake);
@@ -194,7 +195,6 @@ fn publish(state: &mut State, number: u64, outcomes: Vec<Outcome>) {
                 } else {
                     problem
                 };
-                collected.lost.push(call.tag);
                 if !collected.problems.contains(&problem) {
                     collected.problems.push(problem);
                 }

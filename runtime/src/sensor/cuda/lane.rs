@@ -17,6 +17,13 @@ pub(super) struct Slot {
     pub(super) began: Option<Nanos>,
 }
 
+/// What a caller tells the collector. It is small, as each line of it moves between two cores.
+pub(super) struct Handed {
+    pub(super) slot: usize,
+    pub(super) stream: usize,
+    pub(super) tag: [u32; 2],
+}
+
 /// A call whose two events are recorded.
 pub(super) struct Ended {
     pub(super) slot: usize,
@@ -58,7 +65,7 @@ pub(super) struct Lane {
     pub(super) share: Option<Primary>,
     pub(super) slots: Vec<Slot>,
     pub(super) free: Vec<usize>,
-    pub(super) ended: Vec<Ended>,
+    pub(super) ended: Vec<Handed>,
 }
 
 impl Lane {
@@ -105,10 +112,19 @@ impl Lane {
         self.free.push(slot);
     }
 
-    /// Leaves room for as many again, so that callers seldom allocate.
+    /// Leaves the list its room, so that callers seldom allocate.
     pub(super) fn take_ended(&mut self) -> Vec<Ended> {
-        let room = Vec::with_capacity(2 * self.ended.len());
-        std::mem::replace(&mut self.ended, room)
+        let ended = self.ended.drain(..).map(|Handed { slot, stream, tag }| {
+            let Slot { start, end, began } = self.slots[slot];
+            Ended {
+                slot,
+                events: [start, end],
+                seen_pending: [began.unwrap_or(0); 2],
+                stream,
+                tag,
+            }
+        });
+        ended.collect()
     }
 
     pub(super) fn is_unused(&self) -> bool {

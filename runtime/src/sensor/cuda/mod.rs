@@ -13,6 +13,7 @@ mod reader;
 mod started;
 mod timeline;
 mod timer;
+mod timing;
 mod wait;
 
 pub(crate) use context::context_active;
@@ -22,5 +23,6 @@ pub(crate) use problem::Problem;
 pub(crate) use queue::{DeviceSpan, Drained};
 pub(crate) use started::Started;
 pub(crate) use timer::DeviceTimer;
+pub(crate) use timing::Timing;
 pub use wait::GraphCapture;
 pub(crate) use wait::wait;

@@ -25,8 +25,7 @@ pub(crate) struct DeviceSpan {
 pub(crate) struct Drained {
     /// Those of one stream are in the order in which their calls ended, so callees come first.
     pub(crate) spans: Vec<DeviceSpan>,
-    /// The tags of ended calls whose span will never come. `problems` says why.
-    pub(crate) lost: Vec<[u32; 2]>,
+    /// Why the spans of some ended calls will never come.
     pub(crate) problems: Vec<Problem>,
     /// When the oldest call still to come began, running ones included. No span starts earlier.
     pub(crate) pending_since: Option<Nanos>,
@@ -46,6 +45,7 @@ pub(super) struct State {
 }
 
 impl State {
+    #[inline]
     pub(super) fn lane(&mut self, number: u64) -> Option<&mut Lane> {
         self.lanes.iter_mut().find(|lane| lane.number == number)
     }

@@ -1,7 +1,9 @@
 //! Turns the events of one context into spans, once the device has reached them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use rustc_hash::FxHashMap;
 
 use super::Problem;
 use super::driver::{Driver, Event, NOT_READY};
@@ -18,7 +20,7 @@ pub(super) type Outcome = (Ended, Result<[Nanos; 2], Problem>);
 #[derive(Default)]
 pub(super) struct Reader {
     /// A stream reaches its events in order, so only the first of each has to be asked about.
-    streams: BTreeMap<usize, VecDeque<Ended>>,
+    streams: FxHashMap<usize, VecDeque<Ended>>,
     /// A recent event, taken out of the pool, from which device times are counted.
     base: Option<(Event, DeviceNanos)>,
     timeline: Timeline,

@@ -1,24 +1,22 @@
 //! One `gpu_time` call, between its two events.
 
-use std::sync::{Arc, MutexGuard};
+use std::sync::MutexGuard;
 
 use super::Problem;
 use super::context::within;
 use super::driver::{Driver, Event, Stream};
-use super::lane::{Ended, Identity};
+use super::lane::{Handed, Identity};
 use super::queue::{Queue, State};
 use crate::clock;
 
-/// A call whose first event is recorded. Dropping it gives the events back.
+/// A call that holds a pair of events, until it is ended or released.
 pub(crate) struct Started {
-    /// `None` once the collector has taken over.
-    queue: Option<Arc<Queue>>,
     driver: &'static Driver,
     identity: Identity,
     gpu: u32,
     lane: u64,
     slot: usize,
-    last_event: Event,
+    events: [Event; 2],
     stream: Stream,
     thread: usize,
     /// Whether the context was taken to be the thread's, with nothing to confirm it.
@@ -41,10 +39,9 @@ fn record_unless_capturing(driver: &Driver, event: Event, stream: Stream) -> Res
 }
 
 impl Started {
-    /// Records a first event from the lane at `index`, whose context must be current.
+    /// Takes a pair from the lane at `index`, whose context must be current.
     #[inline]
-    pub(super) fn record(
-        queue: &Arc<Queue>,
+    pub(super) fn take_events(
         mut state: MutexGuard<'_, State>,
         index: usize,
         driver: &'static Driver,
@@ -53,22 +50,31 @@ impl Started {
     ) -> Result<Self, Problem> {
         let lane = &mut state.lanes[index];
         let slot = lane.acquire(driver, clock::now())?;
-        let first_event = lane.slots[slot].start;
-        let started = Self {
-            queue: Some(Arc::clone(queue)),
+        Ok(Self {
             driver,
             identity: lane.identity,
             gpu: lane.gpu,
             lane: lane.number,
             slot,
-            last_event: lane.slots[slot].end,
+            events: [lane.slots[slot].start, lane.slots[slot].end],
             stream,
             thread: this_thread(),
             assumed: stream.is_implicit() && gpu.is_none(),
-        };
-        drop(state);
-        record_unless_capturing(driver, first_event, stream)?;
-        Ok(started)
+        })
+    }
+
+    /// Releases the events if that fails.
+    #[inline]
+    pub(super) fn record_first(&self, queue: &Queue) -> Result<(), Problem> {
+        record_unless_capturing(self.driver, self.events[0], self.stream)
+            .inspect_err(|_| self.release(queue))
+    }
+
+    #[cold]
+    pub(super) fn release(&self, queue: &Queue) {
+        if let Some(lane) = queue.lock().lane(self.lane) {
+            lane.release(self.slot);
+        }
     }
 
     pub(crate) fn gpu(&self) -> u32 {
@@ -77,7 +83,7 @@ impl Started {
 
     /// Records the second event, and hands the call to the collector.
     #[inline]
-    pub(super) fn end(mut self, tag: [u32; 2]) -> Result<(), Problem> {
+    pub(super) fn end(&self, queue: &Queue, tag: [u32; 2]) -> Result<(), Problem> {
         let stream = match self.stream {
             Stream::LEGACY => Stream::DEFAULT.0,
             Stream::PER_THREAD if self.thread != this_thread() => {
@@ -87,20 +93,15 @@ impl Started {
             stream => stream.0,
         };
         if self.identity.id.is_some() && self.driver.current_id() == self.identity.id {
-            record_unless_capturing(self.driver, self.last_event, self.stream)?;
+            record_unless_capturing(self.driver, self.events[1], self.stream)?;
         } else {
             self.record_last_anywhere()?;
         }
 
-        let queue = self.queue.take().ok_or(Problem::Stopped)?;
         let mut state = queue.lock();
         let lane = state.lane(self.lane).ok_or(Problem::Stopped)?;
-        let slot = lane.slots[self.slot];
-        let began = slot.began.ok_or(Problem::Stopped)?;
-        lane.ended.push(Ended {
+        lane.ended.push(Handed {
             slot: self.slot,
-            events: [slot.start, slot.end],
-            seen_pending: [began; 2],
             stream,
             tag,
         });
@@ -121,18 +122,7 @@ impl Started {
             return Err(Problem::ContextDestroyed);
         }
         within(driver, current, context, || {
-            record_unless_capturing(driver, self.last_event, self.stream)
+            record_unless_capturing(driver, self.events[1], self.stream)
         })
-    }
-}
-
-impl Drop for Started {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(queue) = &self.queue
-            && let Some(lane) = queue.lock().lane(self.lane)
-        {
-            lane.release(self.slot);
-        }
     }
 }
