@@ -46,6 +46,16 @@ pub(crate) fn all_files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     Ok(found?.concat())
 }
 
+/// Whether writing to `output` would replace one of the files, by whatever name.
+pub(crate) fn is_among(output: &Path, files: &[PathBuf]) -> bool {
+    let is_it = |output: PathBuf| {
+        files
+            .iter()
+            .any(|file| file.canonicalize().is_ok_and(|file| file == output))
+    };
+    output.canonicalize().is_ok_and(is_it)
+}
+
 /// A report is tried first, so that a large one is read only once.
 pub(crate) fn document(path: &Path) -> anyhow::Result<Document> {
     match report(path) {

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use std::convert::Infallible;
 
 use jouletrace::Report;
-use jouletrace::report::{LoggedCall, Node};
+use jouletrace::report::{LoggedCall, Node, Origin};
 
 use crate::nodes::walk;
 
@@ -20,7 +20,7 @@ pub(crate) struct Placed<'a> {
     pub(crate) index: usize,
 }
 
-/// Every logged call, by thread and start, callers first.
+/// Every logged call, by process, thread and start, callers first.
 pub(crate) fn place(report: &Report) -> Vec<Placed<'_>> {
     let (mut calls, mut parents, mut path) = (Vec::new(), Vec::new(), Vec::new());
     let Ok(()) = walk(report, |callers, node| {
@@ -37,15 +37,28 @@ pub(crate) fn place(report: &Report) -> Vec<Placed<'_>> {
         Ok::<_, Infallible>(())
     });
     calls.sort_by_key(|&Placed { call, index, .. }| {
-        (call.thread, call.start_ns, Reverse(call.duration_ns), index)
+        (
+            call.process,
+            call.thread,
+            call.start_ns,
+            Reverse(call.duration_ns),
+            index,
+        )
     });
-    for thread in calls.chunk_by_mut(|a, b| a.call.thread == b.call.thread) {
+    for thread in calls
+        .chunk_by_mut(|a, b| (a.call.process, a.call.thread) == (b.call.process, b.call.thread))
+    {
         let mut lanes = Lanes::default();
         for placed in thread {
             placed.lane = lanes.add(placed, &parents);
         }
     }
     calls
+}
+
+/// The name of the process that a merged report's call or sample came from.
+pub(crate) fn origin(report: &Report, process: Option<u32>) -> Option<Origin> {
+    Some((&report.processes.get(process? as usize)?.process).into())
 }
 
 /// An open call: its node, its end and its lane.

@@ -7,6 +7,7 @@ mod lanes;
 mod nodes;
 mod outcome;
 mod output;
+mod pool;
 mod profiled;
 mod program;
 mod progress;

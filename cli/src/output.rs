@@ -25,6 +25,15 @@ pub(crate) fn print(text: impl Display) -> anyhow::Result<()> {
     to_stdout(anstream::stdout().lock(), |out| writeln!(out, "{text}"))
 }
 
+/// A path for the report's own writer, which knows stdout by another name than `-`.
+pub(crate) fn or_stdout(path: &Path) -> &Path {
+    if path == Path::new("-") {
+        Path::new("/dev/stdout")
+    } else {
+        path
+    }
+}
+
 /// Writes bytes as they are, to a file or, for none and `-`, to stdout.
 pub(crate) fn write(
     path: Option<&Path>,

@@ -15,15 +15,16 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn of(report: &Report) -> Self {
+    /// `pools` say what the sums of a merged report's meters hold.
+    pub(crate) fn of(report: &Report, pools: Vec<String>) -> Self {
         let mut command = printable(&report.process.command.join(" "));
         if let Some((end, _)) = command.char_indices().nth(LONGEST_NAME) {
             command.replace_range(end.., "…");
         }
-        let mut below = notes(report, usize::MAX);
-        if !report.complete {
-            below.push(format!("warning[incomplete]: {INCOMPLETE}"));
-        }
+        let mut below = [pools, notes(report, usize::MAX)].concat();
+        // A job's own warnings say more.
+        let incomplete = incomplete(report).filter(|_| report.processes.is_empty());
+        below.extend(incomplete.map(|lack| format!("warning[incomplete]: {lack}")));
         Self {
             above: format!("{}: {}", paint(STRONG, command), headline(report)),
             below,
@@ -52,9 +53,13 @@ impl Frame {
     }
 }
 
-/// Said of a report whose `complete` is false.
-pub(crate) const INCOMPLETE: &str =
-    "the report is a checkpoint of a program that was still running; what came later is missing";
+/// What a report lacks, unless it is `complete`.
+pub(crate) fn incomplete(report: &Report) -> Option<&'static str> {
+    (!report.complete).then_some(match report.processes.is_empty() {
+        true => "the report is a checkpoint of a program that was still running; what came later is missing",
+        false => "the job lacks a rank, or has only a checkpoint of one; `jouletrace report` names them",
+    })
+}
 
 fn painted(note: &str) -> String {
     match note.split_once("]: ") {

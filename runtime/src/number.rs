@@ -46,6 +46,11 @@ impl Number {
     }
 }
 
+/// The sum, exact while it fits in 64 bits.
+pub fn add_numbers(a: Number, b: Number) -> Number {
+    a.plus(b)
+}
+
 macro_rules! from_integers {
     ($($integer:ty)*) => {$(
         impl From<$integer> for Number {

@@ -22,11 +22,13 @@ export interface Report {
     started: string;
     duration_ns: number;
   };
+  /** Only of a merged report. */
+  spread?: Spread;
   meters: Meter[];
   system: { total_j: number; parts: string[] } | null;
   /** Callers come before their callees. */
   nodes: CallNode[];
-  tracks: { thread: number; rows: Calls[] }[];
+  tracks: { process: string | null; thread: number; rows: Calls[] }[];
   series: Series[];
   never_called: string[];
   warnings: { code: string; message: string }[];
@@ -66,8 +68,17 @@ export interface CallNode extends Figures {
   panics?: number;
   in_flight?: number;
   folded?: string;
+  spread?: Spread;
   precise?: Figures & { runs: number; converged: boolean; method: string };
   budgets?: { verdict: "ok" | "broken" | "unchecked"; text: string }[];
+}
+
+export interface Spread {
+  processes: number;
+  min: number;
+  mean: number;
+  max: number;
+  slowest: string;
 }
 
 export interface Timing {
@@ -122,6 +133,7 @@ export interface Calls {
 }
 
 export interface Series {
+  process: string | null;
   meter: string | null;
   name: string;
   unit: string;

@@ -27,7 +27,7 @@ const remark = (text) => text && element("p", { class: "note" }, text);
 
 /** @param {CallNode} node */
 export function details(node) {
-  const { precise, budgets } = node;
+  const { precise, budgets, spread } = node;
   const calls = group("Calls", [
     ["ended", whole(node.calls)],
     ["recursive", node.calls > node.outermost && whole(node.calls - node.outermost)],
@@ -54,6 +54,14 @@ export function details(node) {
       { class: "groups" },
       calls,
       groups(node, "", node.outermost + (node.in_flight ?? 0)),
+      spread &&
+        group("Time per process", [
+          ["processes", whole(spread.processes)],
+          ["least", seconds(spread.min)],
+          ["mean", seconds(spread.mean)],
+          ["most", seconds(spread.max)],
+          ["slowest", spread.slowest],
+        ]),
       (node.counts ?? []).map(work),
       (node.recorded ?? []).map(recorded),
       limits && element("div", {}, element("h4", {}, "Budget"), limits),

@@ -20,7 +20,7 @@ export const card = (title, figure, ...remarks) =>
   );
 
 /** @param {Report} report */
-export function totals({ process, nodes, meters, system, complete }) {
+export function totals({ process, nodes, meters, system, complete, spread }) {
   const duration = process.duration_ns / 1e9;
   const calls = nodes.reduce((sum, node) => sum + node.calls, 0);
   const working = meters.filter((meter) => meter.total_j !== undefined);
@@ -36,8 +36,16 @@ export function totals({ process, nodes, meters, system, complete }) {
   return element(
     "div",
     { class: "cards" },
-    card(complete ? "Duration" : "Duration so far", seconds(duration), process.started),
+    card(complete || spread ? "Duration" : "Duration so far", seconds(duration), process.started),
     card("Measured calls", whole(calls), `on ${several(nodes.length, "call path")}`),
+    spread &&
+      card(
+        `Slowest of ${whole(spread.processes)}`,
+        spread.slowest,
+        `${seconds(spread.max)} in measured calls`,
+        `mean ${seconds(spread.mean)}`,
+        `least ${seconds(spread.min)}`,
+      ),
     working.map(meterCard),
     working.length === 0 && card("Energy", joules(null), "no meter worked"),
     system &&
@@ -47,7 +55,7 @@ export function totals({ process, nodes, meters, system, complete }) {
 }
 
 /** Broken budgets first, then whatever makes a figure missing or doubtful. @param {Report} report @returns {Notice[]} */
-export function noticesOf({ nodes, meters, warnings, complete }) {
+export function noticesOf({ nodes, meters, warnings, complete, spread }) {
   const budgeted = nodes.filter((node) => node.budgets);
   /** @param {string} wanted @param {string} [tone] */
   const budgets = (wanted, tone) =>
@@ -64,7 +72,8 @@ export function noticesOf({ nodes, meters, warnings, complete }) {
   const unfinished = "This is a checkpoint or a snapshot: the profile had not ended.";
   return [
     ...budgets("broken", "bad"),
-    ...(complete ? [] : [{ code: "incomplete", message: unfinished }]),
+    // A job's own warnings say what it lacks.
+    ...(complete || spread ? [] : [{ code: "incomplete", message: unfinished }]),
     ...partial.map(({ id, reason }) => ({ code: "partial", message: `${id}: ${reason}` })),
     ...[...reasons].map((message) => ({ code: "energy n/a", message })),
     ...warnings,

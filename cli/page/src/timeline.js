@@ -92,7 +92,7 @@ function tracesOf(report) {
   const others = report.series
     .filter((series) => !isPower(series))
     .map((series) => {
-      const name = [series.meter, series.name].filter(Boolean).join(" ");
+      const name = [series.process, series.meter, series.name].filter(Boolean).join(" ");
       const unit = series.unit && ` (${series.unit})`;
       return { name: name + unit, lines: [{ label: name, series }] };
     });
@@ -119,7 +119,7 @@ function extentOf(lines) {
 
 /** @param {Report} report @param {Map<string, number>} hues @returns {Row[]} */
 function callRows({ tracks, nodes, meters }, hues) {
-  /** @param {Calls} calls @param {number} thread @returns {Row} */
+  /** @param {Calls} calls @param {string} thread @returns {Row} */
   function rowOf({ node, gap_ns, duration_ns, energy_j }, thread) {
     const [starts, ends] = [new Float64Array(node.length), new Float64Array(node.length)];
     for (let call = 0, clock = 0; call < node.length; call++) {
@@ -135,7 +135,7 @@ function callRows({ tracks, nodes, meters }, hues) {
       hue: hues.get(nodes[node[call]].title),
       describe: () => [
         seconds(duration_ns[call] / 1e9),
-        `from ${seconds(starts[call])} on thread ${thread}`,
+        `from ${seconds(starts[call])} on ${thread}`,
         ...meters.flatMap(({ id }, meter) => {
           const used = energy_j[call * meters.length + meter];
           return used === null ? [] : `about ${joules(used)} on ${id}`;
@@ -144,10 +144,13 @@ function callRows({ tracks, nodes, meters }, hues) {
     });
     return { starts, ends, bar };
   }
-  return tracks.flatMap(({ thread, rows }, track) =>
+  const names = tracks.map(({ process, thread }) =>
+    process ? `${process}/${thread}` : `thread ${thread}`,
+  );
+  return tracks.flatMap(({ rows }, track) =>
     rows.map((calls, depth) => ({
-      label: depth === 0 && tracks[track - 1]?.thread !== thread ? `thread ${thread}` : undefined,
-      ...rowOf(calls, thread),
+      label: depth === 0 && names[track - 1] !== names[track] ? names[track] : undefined,
+      ...rowOf(calls, names[track]),
     })),
   );
 }

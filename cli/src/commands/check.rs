@@ -9,7 +9,7 @@ use jouletrace::report::Verdict;
 use crate::input::{self, Document};
 use crate::outcome::Outcome;
 use crate::output::{self, BAD, DOUBTFUL, GOOD, paint};
-use crate::terminal::INCOMPLETE;
+use crate::terminal::incomplete;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -93,9 +93,9 @@ impl Tally {
             self.missing_meters += 1;
             say(BAD, "missing", error.to_string());
         }
-        if !report.complete {
+        if let Some(lack) = incomplete(report) {
             self.incomplete += 1;
-            say(DOUBTFUL, "incomplete", INCOMPLETE.to_owned());
+            say(DOUBTFUL, "incomplete", lack.to_owned());
         }
         for (node, budget) in report.budgets() {
             let (count, style) = match budget.verdict {

@@ -6,6 +6,7 @@ mod diff;
 mod doctor;
 mod export;
 mod html;
+mod merge;
 mod report;
 mod run;
 mod sweep;
@@ -22,6 +23,7 @@ pub(crate) enum Command {
     Export(export::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Merge(merge::Args),
     Sweep(sweep::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
@@ -35,6 +37,7 @@ impl Command {
             Self::Html(args) => html::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Check(args) => check::run(&args),
+            Self::Merge(args) => merge::run(&args),
             Self::Sweep(args) => sweep::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Diff(args) => diff::run(&args),

@@ -64,8 +64,17 @@ impl Bench {
 
     /// `jouletrace` with these arguments, in the folder, with none of the caller's settings.
     pub(crate) fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        self.other(env!("CARGO_BIN_EXE_jouletrace"), args)
+    }
+
+    /// Any program, likewise.
+    pub(crate) fn other(
+        &self,
+        program: &str,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Command {
         let kept = ["PATH", "HOME", "LLVM_PROFILE_FILE"];
-        let mut command = Command::new(env!("CARGO_BIN_EXE_jouletrace"));
+        let mut command = Command::new(program);
         command
             .args(args)
             .env_clear()

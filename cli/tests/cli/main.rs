@@ -10,6 +10,7 @@ mod doctor;
 mod export;
 mod help;
 mod html;
+mod merge;
 mod report;
 mod run;
 mod sample;

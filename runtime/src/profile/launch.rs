@@ -59,6 +59,8 @@ pub(super) fn expand(path: &Path, rank: Option<u32>) -> PathBuf {
 
 /// The process as of now, with no duration yet.
 pub(super) fn process(rank: Option<u32>) -> Process {
+    // Before the time is taken, by which a merge lines processes up: this may be slow.
+    let (host, cpu) = (host(), platform::cpu_model());
     // Formatting fails outside the years 1970 to 9999, where a broken clock can be.
     let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let now = SystemTime::UNIX_EPOCH + since.min(std::time::Duration::from_secs(253_402_300_799));
@@ -67,8 +69,8 @@ pub(super) fn process(rank: Option<u32>) -> Process {
             .map(|arg| arg.to_string_lossy().into_owned())
             .collect(),
         pid: std::process::id(),
-        host: host(),
-        cpu: platform::cpu_model(),
+        host,
+        cpu,
         rank,
         world_size: place().and_then(|place| place.world_size),
         debug_build: cfg!(debug_assertions),

@@ -3,6 +3,7 @@
 use crate::clock::Nanos;
 use crate::record::Durations;
 use crate::report::Timing;
+use crate::report::quantiles::median_and_p99;
 use crate::unit::Unit;
 
 /// Times in nanoseconds.
@@ -20,10 +21,7 @@ impl Times<'_> {
         self.logged.sort_unstable();
         let stat = |nanos: f64| (durations.count > 0).then_some(nanos / scale);
         let (median, p99) = match self.logged.len() {
-            n if n > 0 && n as u64 == durations.count => {
-                let middle = (self.logged[(n - 1) / 2] + self.logged[n / 2]) as f64 / 2.0;
-                (middle, self.logged[(n * 99).div_ceil(100) - 1] as f64)
-            }
+            n if n > 0 && n as u64 == durations.count => median_and_p99(&self.logged),
             _ => (durations.quantile(0.5), durations.quantile(0.99)),
         };
         Timing {

@@ -32,30 +32,31 @@ impl Report {
     }
 }
 
-/// What the types let through, and would show as a figure that is silently missing.
 fn fault(node: &Node) -> Option<String> {
     let per_run = node.precise.iter().flat_map(|figure| &figure.measurements);
-    node.measurements
-        .iter()
-        .chain(per_run)
-        .find_map(|measurement| match measurement {
-            Measurement::Time(time) | Measurement::GpuTime(time) if time.unit_nanos().is_none() => {
-                Some(format!(
-                    "a time of {} has the unit `{}`, not ns, us, ms or s",
-                    node.title(),
-                    time.unit
-                ))
-            }
-            // Not `count`: one whose sum overflowed is written with a null.
-            Measurement::Recorded(other)
-                if ["time", "gpu_time", "energy"].contains(&&*other.name) =>
-            {
-                Some(format!(
-                    "the `{}` of {} has a value of the wrong kind",
-                    other.name,
-                    node.title()
-                ))
-            }
-            _ => None,
-        })
+    let mut measurements = node.measurements.iter().chain(per_run);
+    let title = || node.title();
+    match measurements.find(|measurement| !is_sound(measurement))? {
+        Measurement::Time(time) | Measurement::GpuTime(time) => Some(format!(
+            "a time of {} has the unit `{}`, not ns, us, ms or s",
+            title(),
+            time.unit
+        )),
+        Measurement::Recorded(other) => Some(format!(
+            "the `{}` of {} has a value of the wrong kind",
+            other.name,
+            title()
+        )),
+        _ => None,
+    }
+}
+
+/// False for what the types let through, and would show as a figure that is silently missing.
+pub fn is_sound(measurement: &Measurement) -> bool {
+    match measurement {
+        Measurement::Time(time) | Measurement::GpuTime(time) => time.unit_nanos().is_some(),
+        // Not `count`: one whose sum overflowed is written with a null.
+        Measurement::Recorded(other) => !["time", "gpu_time", "energy"].contains(&&*other.name),
+        _ => true,
+    }
 }

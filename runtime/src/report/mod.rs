@@ -3,10 +3,11 @@
 mod budget;
 mod held;
 mod job;
-mod load;
+pub(crate) mod load;
 mod measurement;
 mod meter;
 mod node;
+pub(crate) mod quantiles;
 
 use std::fmt;
 

@@ -57,6 +57,7 @@ pub(crate) fn summary(budget: &Budget) -> String {
         };
         text += &format!(" ({span} {} to {})", shown(low), shown(high));
     }
+    text.extend(budget.origin.iter().map(|origin| format!(" in {origin}")));
     text
 }
 

@@ -1,7 +1,7 @@
 //! The lines under a node of the tree.
 
 use super::budget;
-use super::figure::{digits, duration, interval, method, scaled, whole};
+use super::figure::{MOST_METERS, digits, duration, interval, method, scaled, whole};
 use crate::report::{Measurement, Node, PreciseFigure};
 use crate::unit::Unit;
 
@@ -28,17 +28,19 @@ pub fn details(node: &Node, unit: Option<Unit>) -> impl Iterator<Item = String> 
                         .map(|rate| scaled(rate, &spaced(&format!("{unit}/s"), rate))),
                 );
                 let has_several = count.energy_j_per_unit.len() > 1;
-                parts.extend(count.energy_j_per_unit.iter().map(|(meter, &joules)| {
-                    format!(
-                        "{}/{unit}{}",
-                        scaled(joules, "J"),
-                        if has_several {
-                            format!(" on {meter}")
-                        } else {
-                            String::new()
-                        }
-                    )
-                }));
+                parts.extend(count.energy_j_per_unit.iter().take(MOST_METERS).map(
+                    |(meter, &joules)| {
+                        format!(
+                            "{}/{unit}{}",
+                            scaled(joules, "J"),
+                            if has_several {
+                                format!(" on {meter}")
+                            } else {
+                                String::new()
+                            }
+                        )
+                    },
+                ));
                 Some(parts.join(", "))
             }
             Measurement::Recorded(recorded) => {
@@ -102,9 +104,14 @@ fn precise(figure: &PreciseFigure, unit: Option<Unit>) -> String {
     } else {
         ", NOT converged"
     };
+    let origin = figure
+        .origin
+        .as_ref()
+        .map(|origin| format!(", in {origin}"));
     format!(
-        "precise, per run: {} over {} runs{settled}",
+        "precise, per run: {} over {} runs{settled}{}",
         parts.collect::<Vec<_>>().join(", "),
-        whole(figure.runs)
+        whole(figure.runs),
+        origin.unwrap_or_default()
     )
 }

@@ -1,7 +1,10 @@
 //! Figures and names as people read them.
 
-use crate::report::{Energy, EnergyMethod, Timing};
+use crate::report::{Energy, EnergyMethod, Origin, Spread, Timing};
 use crate::unit::Unit;
+
+/// More than a machine has. A merged report may have thousands.
+pub(super) const MOST_METERS: usize = 20;
 
 /// Three significant digits.
 pub fn digits(value: f64) -> String {
@@ -76,6 +79,42 @@ pub fn whole(value: u64) -> String {
     match value / 1000 {
         0 => value.to_string(),
         high => format!("{},{:03}", whole(high), value % 1000),
+    }
+}
+
+/// `a, b and 3 more`, with at most `most` spelled out.
+pub fn some_of(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.to_string())
+        .collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), whole(more as u64)),
+    }
+}
+
+/// The least and the most that a process took, and which took the most. Blank for a single process's report.
+pub fn spread(spread: Option<&Spread>, unit: Option<Unit>) -> [String; 2] {
+    let Some(spread) = spread else {
+        return Default::default();
+    };
+    let [least, most] = [spread.min_s, spread.max_s].map(|value| duration(Some(value), unit));
+    let range = if spread.processes > 1 {
+        format!("{least} to {most}")
+    } else {
+        "only".to_owned()
+    };
+    [range, short_name(&spread.slowest)]
+}
+
+/// A process without its machine.
+pub fn short_name(origin: &Origin) -> String {
+    match origin.rank {
+        Some(rank) => format!("rank {rank}"),
+        None => format!("pid {}", origin.pid),
     }
 }
 

@@ -13,7 +13,7 @@ pub mod text {
     pub use super::details::details;
     pub use super::figure::{
         digits, duration, in_seconds, in_unit, interval, method, printable, scaled, seconds,
-        shortened, whole,
+        short_name, shortened, some_of, spread, whole,
     };
     pub use super::summary::{headline, notes};
     pub use super::table::{Line, paragraph, table};

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 
 use super::budget;
-use super::figure::{printable, scaled, seconds, whole};
+use super::figure::{MOST_METERS, printable, scaled, seconds, whole};
 use super::table::paragraph;
 use super::tree::{View, tree};
-use crate::report::{Measurement, Meter, Report};
+use crate::report::{Measurement, Meter, Report, Spread};
 
 const MOST_WARNINGS: usize = 12;
 
@@ -26,22 +26,35 @@ impl Display for Report {
 pub fn headline(report: &Report) -> String {
     let calls = report.nodes().map(|node| node.calls);
     let calls = calls.fold(0, u64::saturating_add);
+    let rest = match report.processes.len() {
+        0 if report.complete => String::new(),
+        0 => " so far".to_owned(),
+        1 => ", by 1 process".to_owned(),
+        count => format!(", by {} processes", whole(count as u64)),
+    };
     format!(
-        "{} measured {} in {}{}",
+        "{} measured {} in {}{rest}",
         whole(calls),
         if calls == 1 { "call" } else { "calls" },
         seconds(report.process.duration_ns as f64 / 1e9),
-        if report.complete { "" } else { " so far" },
     )
 }
 
-/// The meters' totals, why energy is missing, budgets that are not `ok`, and warnings.
+/// The slowest process, the meters' totals, why energy is missing, budgets that are not `ok`, and warnings.
 pub fn notes(report: &Report, most_warnings: usize) -> Vec<String> {
-    let mut notes: Vec<_> = report.meters.iter().filter_map(meter_note).collect();
+    let mut notes = Vec::from_iter(report.spread.as_ref().map(slowest));
+    let mut meters = report.meters.iter().filter_map(meter_note);
+    notes.extend(meters.by_ref().take(MOST_METERS));
+    if let more @ 1.. = meters.count() {
+        notes.push(format!("… and {} more meters", whole(more as u64)));
+    }
     let sums = report.system.iter().filter(|system| system.parts.len() > 1);
     notes.extend(sums.map(|system| {
-        let total = scaled(system.total_j, "J");
-        format!("system: {total} = {}", system.parts.join(" + "))
+        let parts = match system.parts.len() {
+            ..=MOST_METERS => system.parts.join(" + "),
+            count => format!("the sum of {} meters", whole(count as u64)),
+        };
+        format!("system: {} = {parts}", scaled(system.total_j, "J"))
     }));
     let measurements = report.nodes().flat_map(|node| &node.measurements);
     let energies = measurements.filter_map(Measurement::as_energy);
@@ -50,6 +63,7 @@ pub fn notes(report: &Report, most_warnings: usize) -> Vec<String> {
     notes.extend(
         reasons
             .filter(|&reason| said.insert(reason))
+            .take(MOST_METERS)
             .map(|reason| format!("energy n/a: {reason}")),
     );
     notes.extend(budget::notes(report));
@@ -58,6 +72,14 @@ pub fn notes(report: &Report, most_warnings: usize) -> Vec<String> {
     let more = report.warnings.len().saturating_sub(most_warnings);
     notes.extend((more > 0).then(|| format!("… and {more} more warnings")));
     notes.iter().map(|note| printable(note)).collect()
+}
+
+fn slowest(spread: &Spread) -> String {
+    let [least, mean, most] = [spread.min_s, spread.mean_s, spread.max_s].map(seconds);
+    format!(
+        "slowest: {}, with {most} in measured calls; the mean is {mean} and the least {least}",
+        spread.slowest
+    )
 }
 
 fn meter_note(meter: &Meter) -> Option<String> {

@@ -1,18 +1,24 @@
 //! The call tree as a table for a terminal.
 
 use super::details::details;
-use super::figure::{duration, in_seconds, interval, method, printable, scaled, shortened, whole};
+use super::figure::{
+    MOST_METERS, duration, in_seconds, interval, method, printable, scaled, shortened, spread,
+    whole,
+};
 use super::table::{Line, table};
 use crate::report::{Energy, Measurement, Node, Report, Timing};
+use crate::sort;
 use crate::unit::Unit;
 
-const HEADINGS: [(&str, bool); 11] = [
+const HEADINGS: [(&str, bool); 13] = [
     ("function", true),
     ("calls", false),
     ("time", false),
     ("self", false),
     ("mean", false),
     ("on device", false),
+    ("per process", false),
+    ("slowest", true),
     ("meter", true),
     ("energy", false),
     ("95%", false),
@@ -49,7 +55,7 @@ impl View {
 /// The report's tree, under a line of headings.
 pub fn tree(report: &Report, view: View) -> String {
     let mut weights: Vec<_> = report.nodes().map(weight).collect();
-    weights.sort_by(|a, b| b.total_cmp(a));
+    sort::by_number(&mut weights, |weight| -weight);
     let last_shown = weights.get(view.most_nodes.saturating_sub(1));
     let meters = report.meters.iter().filter(|meter| meter.total_j.is_some());
     let mut tree = Tree {
@@ -88,7 +94,7 @@ impl Tree {
         let mut shown: Vec<_> = nodes.iter().map(|node| (weight(node), node)).collect();
         shown.retain(|&(weight, _)| depth < self.view.depth && weight >= self.least_seconds);
         if !self.view.keeps_order {
-            shown.sort_by(|a, b| b.0.total_cmp(&a.0));
+            sort::by_number(&mut shown, |(weight, _)| -weight);
         }
         // The roots have no branches.
         let after_indent = |part| {
@@ -146,8 +152,11 @@ impl Tree {
             cell(node.time(), |time| time.mean),
             cell(node.gpu_time(), |time| time.value),
         ];
-        let energies = node.measurements.iter().filter_map(Measurement::as_energy);
-        let energies: Vec<_> = energies
+        first.extend(spread(node.spread.as_ref(), unit));
+        let mut all = node.measurements.iter().filter_map(Measurement::as_energy);
+        let energies: Vec<_> = all
+            .by_ref()
+            .take(MOST_METERS)
             .map(|energy| self.energy_cells(energy, node))
             .collect();
         let mut energies = energies.into_iter();
@@ -160,6 +169,10 @@ impl Tree {
                 .chain(vec![String::new(); blanks])
                 .chain(cells);
             self.lines.push(Line::Cells(row.collect()));
+        }
+        if let more @ 1.. = all.count() {
+            let more = format!("{stem}… {} more meters", whole(more as u64));
+            self.lines.push(Line::Text(more));
         }
         self.lines.extend(
             details(node, unit).map(|detail| Line::Text(format!("{stem}{}", printable(&detail)))),

@@ -126,12 +126,12 @@ fn of_files(args: &Args, paths: Sides<&PathBuf>) -> anyhow::Result<Comparison> {
 /// One report at a time, since a folder of them may not fit in memory.
 fn read(path: &Path, filter: &[String]) -> anyhow::Result<Vec<Run>> {
     if !path.is_dir() {
-        return Ok(vec![Run::new(&input::report(path)?, 0, filter)]);
+        return Ok(vec![Run::new(input::report(path)?, 0, filter)]);
     }
     let mut runs = Vec::new();
     for file in input::files(path)? {
         if let Document::Report(report) = input::document(&file)? {
-            runs.push(Run::new(&report, runs.len(), filter));
+            runs.push(Run::new(report, runs.len(), filter));
         }
     }
     ensure!(!runs.is_empty(), "{} holds no report", path.display());
@@ -148,7 +148,7 @@ fn of_commands(args: &Args, commands: Sides<&Launch>) -> anyhow::Result<Comparis
             .reports(turn, args.profile.as_deref())?;
         bar.inc(1);
         let run = |report| Run::new(report, turn.round, &args.filter);
-        Ok(reports.iter().map(run).collect())
+        Ok(reports.into_iter().map(run).collect())
     })
 }
 

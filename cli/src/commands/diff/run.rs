@@ -8,6 +8,7 @@ use jouletrace::report::{Measurement, Node, Timing};
 use serde::Serialize;
 
 use super::setup::Setup;
+use crate::pool;
 
 /// The median of fewer calls says no more than their mean.
 const LEAST_CALLS_FOR_MEDIAN: f64 = 5.0;
@@ -142,7 +143,9 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn new(report: &Report, round: usize, filter: &[String]) -> Self {
+    pub(super) fn new(mut report: Report, round: usize, filter: &[String]) -> Self {
+        pool::apply(&mut report, None);
+        let report = &report;
         let mut run = Self {
             round,
             rank: report.process.rank,

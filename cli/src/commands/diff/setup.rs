@@ -65,6 +65,8 @@ impl Setup {
 /// With the key: two boards of one model differ by their sensors' gain, which no interval covers.
 fn identity(meter: &Meter) -> String {
     let Meter { kind, key, .. } = meter;
+    // The model's holds a process id, and names no hardware.
+    let key = if kind == "model" { "" } else { key };
     let name = meter.name.as_deref().unwrap_or_default();
     let limit = meter
         .power_limit_w

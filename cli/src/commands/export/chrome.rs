@@ -1,6 +1,6 @@
 //! The Trace Event Format of Perfetto, `chrome://tracing` and speedscope.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use jouletrace::Report;
@@ -39,6 +39,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut trace = Trace {
         out,
         pid: report.process.pid,
+        named: BTreeSet::new(),
         is_empty: true,
     };
     trace.out.write_all(b"{\"traceEvents\":[")?;
@@ -60,8 +61,11 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         node, call, lane, ..
     } in lanes::place(report)
     {
+        trace.turn_to(report, call.process)?;
         let next = tracks.len() + 1;
-        let tid = *tracks.entry((call.thread, lane)).or_insert(next);
+        let tid = *tracks
+            .entry((call.process, call.thread, lane))
+            .or_insert(next);
         if tid == next {
             trace.metadata(
                 "thread_name",
@@ -72,6 +76,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         trace.call(&node.title(), call, tid)?;
     }
     for sample in &report.samples {
+        trace.turn_to(report, sample.process)?;
         trace.counter(sample)?;
     }
     let other =
@@ -92,6 +97,7 @@ fn track_name(thread: u64, lane: usize) -> String {
 struct Trace<'a> {
     out: &'a mut dyn Write,
     pid: u32,
+    named: BTreeSet<u32>,
     is_empty: bool,
 }
 
@@ -100,6 +106,15 @@ impl Trace<'_> {
         let is_first = std::mem::take(&mut self.is_empty);
         self.out.write_all(if is_first { b"\n" } else { b",\n" })?;
         Ok(serde_json::to_writer(&mut *self.out, event)?)
+    }
+
+    /// A job's processes are numbered from 1, since their own ids may repeat between machines.
+    fn turn_to(&mut self, report: &Report, process: Option<u32>) -> io::Result<()> {
+        self.pid = process.map_or(report.process.pid, |index| index.saturating_add(1));
+        match lanes::origin(report, process.filter(|&index| self.named.insert(index))) {
+            Some(origin) => self.metadata("process_name", 0, json!({ "name": origin.to_string() })),
+            None => Ok(()),
+        }
     }
 
     fn metadata(&mut self, name: &str, tid: usize, args: Value) -> io::Result<()> {

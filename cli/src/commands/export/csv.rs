@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use jouletrace::__text::{in_unit, method};
 use jouletrace::Unit;
-use jouletrace::report::{Measurement, Number, Timing};
+use jouletrace::report::{Measurement, Number, Spread, Timing};
 use serde::Serialize;
 
 use super::Source;
@@ -82,6 +82,7 @@ pub(super) fn write(sources: &[Source], unit: Option<Unit>, out: &mut dyn Write)
                 })
             });
             totals
+                .chain(node.spread.iter().map(|spread| per_process(spread, unit)))
                 .chain(per_run)
                 .try_for_each(|figure| rows.serialize((&place, figure)))
         })
@@ -131,6 +132,17 @@ fn figure(measurement: &Measurement, unit: Unit) -> Option<Figure> {
         },
         _ => return None,
     })
+}
+
+fn per_process(spread: &Spread, unit: Unit) -> Figure {
+    let mut time = Timing::default();
+    time.unit = Unit::S.to_string();
+    [time.min, time.mean, time.max] = [spread.min_s, spread.mean_s, spread.max_s].map(Some);
+    time.reason = Some(format!(
+        "slowest of {}: {}",
+        spread.processes, spread.slowest
+    ));
+    timing("time per process", &time, unit)
 }
 
 fn timing(name: &str, time: &Timing, unit: Unit) -> Figure {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jouletrace::__text::{
-    details, duration, headline, in_seconds, interval, method, notes, scaled, whole,
+    details, duration, headline, in_seconds, interval, method, notes, scaled, spread, whole,
 };
 use jouletrace::report::{Energy, Node, Timing};
 use jouletrace::{Report, Unit};
@@ -45,6 +45,13 @@ fn table(report: &Report, unit: Option<Unit>, out: &mut dyn Write) -> io::Result
         .map(String::from)
         .to_vec();
     headings.extend(has_gpu_time.then(|| "on device".to_owned()));
+    let is_job = !report.processes.is_empty();
+    headings.extend(
+        ["per process", "slowest"]
+            .map(String::from)
+            .into_iter()
+            .filter(|_| is_job),
+    );
     headings.extend(
         meters
             .iter()
@@ -71,6 +78,11 @@ fn table(report: &Report, unit: Option<Unit>, out: &mut dyn Write) -> io::Result
             cell(node.time(), |time| time.mean),
         ];
         cells.extend(has_gpu_time.then(|| cell(node.gpu_time(), |time| time.value)));
+        cells.extend(
+            spread(node.spread.as_ref(), unit)
+                .into_iter()
+                .filter(|_| is_job),
+        );
         cells.extend(
             meters
                 .iter()

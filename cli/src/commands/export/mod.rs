@@ -18,8 +18,8 @@ use jouletrace::report::Node;
 use crate::input::{self, Loaded};
 use crate::nodes::{self, TimeUnit};
 use crate::outcome::Outcome;
-use crate::terminal::INCOMPLETE;
-use crate::{output, progress};
+use crate::terminal::incomplete;
+use crate::{output, pool, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -108,7 +108,22 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
         );
     }
 
-    let loaded = input::reports(&args.path)?;
+    let mut loaded = input::reports(&args.path)?;
+    let paths: Vec<_> = loaded.iter().map(|loaded| loaded.path.clone()).collect();
+    if let Some(output) = args
+        .output
+        .as_ref()
+        .filter(|output| input::is_among(output, &paths))
+    {
+        bail!(
+            "{} is a file to read; give the export another name",
+            output.display()
+        );
+    }
+    // A spreadsheet can do its own sums.
+    for Loaded { report, .. } in loaded.iter_mut().filter(|_| format != Format::Csv) {
+        pool::apply(report, args.meter.as_deref());
+    }
     let mut sources = Vec::new();
     for Loaded { path, report } in &loaded {
         let meter = wants_energy.then(|| nodes::meter(report, args.meter.as_deref()));
@@ -159,11 +174,18 @@ fn gaps(report: &Report, rests_on_log: bool) -> Vec<String> {
         sum(|node| node.call_log_omitted),
         sum(|node| node.in_flight),
     );
-    let mut gaps = Vec::from_iter((!report.complete).then(|| INCOMPLETE.to_owned()));
+    let mut gaps = Vec::from_iter(incomplete(report).map(str::to_owned));
     if rests_on_log && omitted > 0 {
+        let remedy = match report.processes.is_empty() {
+            true => {
+                "raise `call_log` and `call_log_total` on the profile's builder (recursive calls are never logged)"
+            }
+            false => {
+                "a merged report keeps the logs of a few processes, so export the others' own reports"
+            }
+        };
         gaps.push(format!(
-            "the call log was cut short, so this export has {} of {} calls; raise `call_log` and \
-             `call_log_total` on the profile's builder (recursive calls are never logged)",
+            "the call log was cut short, so this export has {} of {} calls; {remedy}",
             whole(logged),
             whole(logged.saturating_add(omitted)),
         ));

@@ -7,6 +7,7 @@ mod model;
 mod node;
 mod report;
 mod script;
+mod spread;
 mod timeline;
 
 use std::path::PathBuf;
@@ -19,7 +20,7 @@ use self::model::ModelData;
 use self::report::ReportData;
 use crate::input::{self, Document};
 use crate::outcome::Outcome;
-use crate::{output, progress};
+use crate::{output, pool, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,16 +54,18 @@ struct PageData<'a> {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     let files = input::all_files(&args.files)?;
-    if let Ok(page) = args.output.canonicalize() {
-        let is_page = |file: &PathBuf| file.canonicalize().is_ok_and(|file| file == page);
-        ensure!(
-            !files.iter().any(is_page),
-            "{} is one of the files to read; give the page another name",
-            args.output.display()
-        );
-    }
+    ensure!(
+        !input::is_among(&args.output, &files),
+        "{} is one of the files to read; give the page another name",
+        args.output.display()
+    );
     let documents = files.iter().map(|file| input::document(file));
-    let documents = documents.collect::<anyhow::Result<Vec<_>>>()?;
+    let mut documents = documents.collect::<anyhow::Result<Vec<_>>>()?;
+    for document in &mut documents {
+        if let Document::Report(report) = document {
+            pool::apply(report, None);
+        }
+    }
 
     let progress = progress::spinner("drawing the page");
     let mut data = PageData {

@@ -7,6 +7,7 @@ use jouletrace::report::{Fold, Measurement, Node, Recorded, Verdict};
 use serde::Serialize;
 
 use super::figures::{EnergyList, TimingList};
+use super::spread::SpreadData;
 use crate::nodes::outermost_calls;
 
 #[derive(Serialize)]
@@ -23,6 +24,8 @@ pub(super) struct NodeData<'a> {
     in_flight: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     folded: Option<Fold>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spread: Option<SpreadData>,
     #[serde(flatten)]
     figures: Figures<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +93,7 @@ impl<'a> NodeData<'a> {
             panics: node.panics,
             in_flight: node.in_flight,
             folded: node.folded,
+            spread: node.spread.as_ref().map(SpreadData::new),
             figures: Figures::new(&node.measurements),
             precise: node.precise.as_ref().map(|precise| Precise {
                 runs: precise.runs,

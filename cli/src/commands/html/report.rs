@@ -8,6 +8,7 @@ use jouletrace::report::{Meter, Process, System, Warning};
 use serde::Serialize;
 
 use super::node::NodeData;
+use super::spread::SpreadData;
 use super::timeline::{self, Series, Track};
 use crate::nodes::walk;
 
@@ -16,6 +17,8 @@ pub(super) struct ReportData<'a> {
     file: String,
     complete: bool,
     process: &'a Process,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spread: Option<SpreadData>,
     meters: &'a [Meter],
     system: &'a Option<System>,
     /// Flat, with callers first, so that no depth of tree troubles a browser.
@@ -41,6 +44,7 @@ impl<'a> ReportData<'a> {
             file,
             complete: report.complete,
             process: &report.process,
+            spread: report.spread.as_ref().map(SpreadData::new),
             meters: &report.meters,
             system: &report.system,
             nodes,

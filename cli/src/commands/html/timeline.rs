@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jouletrace::__text::short_name;
 use jouletrace::Report;
 use jouletrace::report::{Meter, Number, Sample};
 use serde::Serialize;
@@ -18,6 +19,8 @@ const MOST_EXACT: u128 = 1 << 53;
 /// Calls of one thread that nest, in rows by depth. Each row is in order of time.
 #[derive(Serialize)]
 pub(super) struct Track {
+    /// Whose it is, in a merged report.
+    process: Option<String>,
     thread: u64,
     rows: Vec<Calls>,
 }
@@ -38,6 +41,8 @@ struct Calls {
 /// The samples of one quantity, in order of time.
 #[derive(Serialize)]
 pub(super) struct Series<'a> {
+    /// Whose it is, in a merged report.
+    process: Option<String>,
     meter: Option<&'a str>,
     name: &'a str,
     unit: &'a str,
@@ -52,7 +57,9 @@ pub(super) fn tracks(report: &Report) -> Vec<Track> {
     let mut tracks = BTreeMap::<_, (Vec<Calls>, Vec<u64>)>::new();
     for placed in lanes::place(report) {
         let call = placed.call;
-        let (rows, open) = tracks.entry((call.thread, placed.lane)).or_default();
+        let (rows, open) = tracks
+            .entry((call.process, call.thread, placed.lane))
+            .or_default();
         while open.pop_if(|end| *end <= call.start_ns).is_some() {}
         if rows.len() == open.len() {
             rows.push(Calls::default());
@@ -70,14 +77,23 @@ pub(super) fn tracks(report: &Report) -> Vec<Track> {
         row.energy_j.extend(report.meters.iter().map(joules));
         open.push(call.start_ns.saturating_add(call.duration_ns));
     }
-    let track = |((thread, _), (rows, _))| Track { thread, rows };
+    let track = |((process, thread, _), (rows, _))| Track {
+        process: name(report, process),
+        thread,
+        rows,
+    };
     tracks.into_iter().map(track).collect()
 }
 
 pub(super) fn series(report: &Report) -> Vec<Series<'_>> {
     let mut groups = BTreeMap::<_, Vec<&Sample>>::new();
     for sample in &report.samples {
-        let key = (sample.meter.as_deref(), &*sample.name, &*sample.unit);
+        let key = (
+            sample.meter.as_deref(),
+            &*sample.name,
+            &*sample.unit,
+            sample.process,
+        );
         groups.entry(key).or_default().push(sample);
     }
     let is_large = |value: &Number| {
@@ -85,11 +101,12 @@ pub(super) fn series(report: &Report) -> Vec<Series<'_>> {
         integer.is_some_and(|integer| integer.unsigned_abs() > MOST_EXACT)
     };
     let groups = groups.into_iter();
-    let series = groups.map(|((meter, name, unit), mut samples)| {
+    let series = groups.map(|((meter, name, unit, process), mut samples)| {
         samples.sort_by_key(|sample| sample.t_ns);
         let values: Vec<_> = samples.iter().map(|sample| sample.value).collect();
         let as_text = || values.iter().map(Number::to_string).collect();
         Series {
+            process: self::name(report, process),
             meter,
             name,
             unit,
@@ -99,4 +116,9 @@ pub(super) fn series(report: &Report) -> Vec<Series<'_>> {
         }
     });
     series.collect()
+}
+
+/// Short enough for the margin of the timeline.
+fn name(report: &Report, process: Option<u32>) -> Option<String> {
+    lanes::origin(report, process).as_ref().map(short_name)
 }

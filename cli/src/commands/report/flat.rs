@@ -7,10 +7,10 @@ use jouletrace::__text::{
     whole,
 };
 use jouletrace::Report;
-use jouletrace::report::{Energy, EnergyMethod, Measurement, Node, Timing};
+use jouletrace::report::{Energy, Measurement, Node, Timing};
 
 use super::arrange::{Filter, Order};
-use crate::nodes::{energies, outermost_calls};
+use crate::nodes::{add_energy, energies, outermost_calls};
 
 const HEADINGS: [(&str, bool); 12] = [
     ("function", true),
@@ -119,31 +119,19 @@ fn sum_times(parts: &[Part], timing: fn(&Node) -> Option<&Timing>) -> Option<Tim
     Some(sum)
 }
 
-/// The ends of the intervals are added, which is right even if the errors go together.
+/// One for each meter, in the order that the parts have them.
 fn sum_energies(parts: &[Part]) -> impl Iterator<Item = Energy> + use<> {
-    let plus = |a: Option<f64>, b: Option<f64>| Some(a? + b?);
-    let mut sums: Vec<Energy> = Vec::new();
+    let mut sums: Vec<Option<Energy>> = Vec::new();
     let outer = parts.iter().filter(|part| !part.is_nested);
     for energy in outer.flat_map(|part| energies(&part.node.measurements)) {
-        match sums.iter_mut().find(|sum| sum.meter == energy.meter) {
-            Some(sum) => {
-                sum.value = plus(sum.value, energy.value);
-                (sum.low, sum.high) = (plus(sum.low, energy.low), plus(sum.high, energy.high));
-                sum.method = std::cmp::max_by_key(sum.method, energy.method, weakness);
-            }
-            None => sums.push(energy.clone()),
+        let is_same =
+            |sum: &&mut Option<Energy>| sum.as_ref().is_some_and(|sum| sum.meter == energy.meter);
+        match sums.iter_mut().find(is_same) {
+            Some(sum) => add_energy(sum, energy),
+            None => sums.push(Some(energy.clone())),
         }
     }
-    sums.into_iter()
-}
-
-fn weakness(method: &Option<EnergyMethod>) -> u8 {
-    match method {
-        Some(EnergyMethod::Measured) => 0,
-        Some(EnergyMethod::Fitted) => 1,
-        Some(_) => 2,
-        None => 3,
-    }
+    sums.into_iter().flatten()
 }
 
 /// One for each meter.

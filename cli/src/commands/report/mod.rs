@@ -6,7 +6,7 @@ mod flat;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use jouletrace::__text::{View, printable, tree, whole};
+use jouletrace::__text::{View, printable, some_of, tree};
 use jouletrace::Report;
 
 use self::arrange::{Filter, Order, Sort};
@@ -14,6 +14,7 @@ use crate::input::{self, Document};
 use crate::nodes::{self, TimeUnit};
 use crate::outcome::Outcome;
 use crate::output::{self, STRONG, paint};
+use crate::pool;
 use crate::terminal::{Frame, LONGEST_NAME};
 
 const EXAMPLES: &str = "\
@@ -52,7 +53,7 @@ pub(crate) struct Args {
     /// One unit for every time [default: the one that suits each]
     #[arg(short, long)]
     unit: Option<TimeUnit>,
-    /// The meter for `--sort energy` [default: the first that worked]
+    /// The meter for `--sort energy`, which a merged report also shows apart from its sums [default: the first that worked]
     #[arg(short, long, value_name = "ID")]
     meter: Option<String>,
 }
@@ -83,6 +84,7 @@ fn heading(file: &Path) -> String {
 }
 
 fn show(mut report: Report, args: &Args) -> anyhow::Result<String> {
+    let pools = pool::apply(&mut report, args.meter.as_deref());
     let needs_meter = args.sort == Sort::Energy || args.meter.is_some();
     let meter = needs_meter.then(|| nodes::meter(&report, args.meter.as_deref()));
     let order = Order {
@@ -99,7 +101,7 @@ fn show(mut report: Report, args: &Args) -> anyhow::Result<String> {
         keeps_order: true,
     };
 
-    let mut frame = Frame::of(&report);
+    let mut frame = Frame::of(&report, pools);
     if let Some(text) = &args.filter
         && !report.nodes().any(|node| filter.matches(node))
     {
@@ -119,13 +121,6 @@ fn show(mut report: Report, args: &Args) -> anyhow::Result<String> {
 }
 
 fn never_called(report: &Report) -> Option<String> {
-    let names = report.never_called.chunks(MOST_NEVER_CALLED).next()?;
-    let more = match report.never_called.len() - names.len() {
-        0 => String::new(),
-        more => format!(" and {} more", whole(more as u64)),
-    };
-    Some(format!(
-        "never called: {}{more}",
-        printable(&names.join(", "))
-    ))
+    let names = printable(&some_of(&report.never_called, MOST_NEVER_CALLED));
+    (!report.never_called.is_empty()).then(|| format!("never called: {names}"))
 }

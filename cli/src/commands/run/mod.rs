@@ -68,7 +68,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
 }
 
 fn summary(profiled: &Profiled) -> String {
-    let shown = |report| Frame::of(report).around(&tree(report, View::SHORT));
+    let shown = |report| Frame::of(report, Vec::new()).around(&tree(report, View::SHORT));
     let Profiled {
         reports,
         whole,

@@ -28,9 +28,8 @@ fn modified(path: &Path) -> Option<SystemTime> {
 impl Target {
     /// Fails now, rather than after a long run, if nothing can be written there.
     pub(super) fn new(mut pattern: PathBuf) -> anyhow::Result<Self> {
-        if pattern == Path::new("-") {
-            pattern = "/dev/stdout".into();
-        } else if pattern.is_dir() || pattern.to_string_lossy().ends_with(is_separator) {
+        pattern = output::or_stdout(&pattern).to_owned();
+        if pattern.is_dir() || pattern.to_string_lossy().ends_with(is_separator) {
             fs::create_dir_all(&pattern)
                 .with_context(|| format!("cannot make {}", pattern.display()))?;
             pattern.push("{pid}.json");

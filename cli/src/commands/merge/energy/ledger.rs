@@ -1,0 +1,221 @@
+//! One meter's books over the whole job.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use jouletrace::report::{Energy, EnergyMethod, Meter};
+
+use super::super::hardware::Device;
+use super::super::head::Head;
+use super::claims::{Calls, Claims};
+use super::sharing::{self, Share, Whole};
+use super::spans::{self, Spans};
+use super::trace::Trace;
+use crate::nodes::weaker;
+
+/// The widths beyond which a figure is not `measured`, and not `fitted`, as in a profile.
+const MAX_MEASURED: f64 = 0.05;
+const MAX_FITTED: f64 = 0.25;
+/// The part by which a meter's total may be off.
+const SENSOR_ERROR: f64 = 0.02;
+/// Calls that overlap for less than this part of their time take turns.
+const NOTABLE_OVERLAP: f64 = 0.001;
+
+/// A process, and the meter's place among its meters.
+type Seat = (usize, usize);
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// The stretches for which each process's reading counts. Together they cover each moment once.
+    pieces: HashMap<Seat, Spans>,
+    /// Some processes recorded at the same time.
+    is_shared: bool,
+    trace: Trace,
+    claims: Claims,
+    total_j: f64,
+    repeats_j: f64,
+    /// A moment that no process claims is outside the calls of the one whose reading counts.
+    most_outside_j: f64,
+}
+
+impl Ledger {
+    /// The process that saw the most counts whole, and the others for what they add to it.
+    pub(super) fn new(device: &Device, heads: &[Head], start: SystemTime) -> Self {
+        let reading = |&(process, local): &Seat| {
+            let head = &heads[process];
+            Some((
+                head.meters[local].total_j?,
+                head.window(start),
+                (process, local),
+            ))
+        };
+        let mut readings: Vec<_> = device.seen_by.iter().filter_map(reading).collect();
+        readings.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut pieces, mut taken) = (HashMap::new(), Spans::new());
+        for (_, window, seat) in &readings {
+            pieces.insert(*seat, spans::without(window, &taken));
+            taken.push(window.clone());
+            taken = spans::union(taken);
+        }
+        pieces.retain(|_, pieces| !pieces.is_empty());
+        let is_shared = spans::overlap(readings.into_iter().map(|reading| reading.1).collect());
+        Self {
+            pieces,
+            is_shared,
+            ..Self::default()
+        }
+    }
+
+    /// The processes whose power samples are needed.
+    pub(super) fn tracers(&self) -> impl Iterator<Item = usize> {
+        self.pieces
+            .keys()
+            .filter(|_| self.is_shared)
+            .map(|seat| seat.0)
+    }
+
+    /// `meter` is the process's own entry.
+    pub(super) fn add(&mut self, seat: Seat, meter: &Meter, calls: &Calls, power: &[(u64, f64)]) {
+        self.claims.add(meter, calls, self.is_shared);
+        self.repeats_j += meter.repeats_j.unwrap_or_default();
+        if let Some((pieces, total_j)) = self.pieces.get(&seat).zip(meter.total_j) {
+            let part_j = self.trace.add(&calls.window, total_j, power, pieces);
+            let joules = if *pieces == [calls.window.clone()] {
+                total_j
+            } else {
+                part_j
+            };
+            self.total_j += joules;
+            self.most_outside_j += meter
+                .outside_j
+                .map_or(joules, |outside_j| outside_j.min(joules));
+        }
+    }
+
+    /// Fills in the meter's joules, and gives each node's figure to `book`. If several processes
+    /// claimed the meter at once, says whether the times of some claims were not known.
+    pub(super) fn close(
+        mut self,
+        meter: &mut Meter,
+        mut book: impl FnMut(usize, Energy),
+    ) -> Option<bool> {
+        let places: Vec<_> = self.claims.accounts.keys().copied().collect();
+        let place = |place| places.binary_search(place).unwrap_or_default();
+        let parents: Vec<_> = self
+            .claims
+            .accounts
+            .values()
+            .map(|account| place(&account.parent))
+            .collect();
+        let may_contend = spans::overlap(self.claims.windows.clone());
+        let shares = if may_contend {
+            let whole = Whole {
+                total_j: self.total_j,
+                idle_w: meter.idle_w.unwrap_or_default(),
+                limit_w: meter.power_limit_w,
+            };
+            sharing::shares(&mut self.claims, &parents, &mut self.trace, &whole)
+        } else {
+            self.claims.accounts.values().map(Share::whole).collect()
+        };
+        let accounts: Vec<_> = self.claims.accounts.into_values().collect();
+
+        // By node, callees included: the `self` energy that the processes booked, and what is left of it.
+        let own = accounts.iter().zip(&shares).map(|(account, share)| {
+            let joules = account
+                .sum
+                .as_ref()
+                .and_then(|sum| sum.self_value)
+                .unwrap_or_default();
+            (joules, joules * share.own)
+        });
+        let mut subtrees: Vec<_> = own.collect();
+        for node in (1..subtrees.len()).rev() {
+            subtrees[parents[node]].0 += subtrees[node].0;
+            subtrees[parents[node]].1 += subtrees[node].1;
+        }
+        let repeats_j = self.repeats_j * shares[0].own;
+        let claimed_j = subtrees[0].1 + repeats_j;
+        let least_j = if may_contend {
+            self.total_j - self.most_outside_j
+        } else {
+            0.0
+        };
+        let fitting = match self.is_shared && claimed_j > 0.0 {
+            true => claimed_j.max(least_j).min(self.total_j) / claimed_j,
+            false => 1.0,
+        };
+        if meter.total_j.is_some() {
+            meter.total_j = Some(self.total_j);
+            meter.repeats_j = Some(repeats_j * fitting);
+            meter.outside_j = Some((self.total_j - claimed_j * fitting).max(0.0));
+        }
+
+        let is_blind = accounts.iter().any(|account| account.is_blind);
+        for (node, account) in accounts.into_iter().enumerate() {
+            let (share, (booked_j, left_j)) = (&shares[node], subtrees[node]);
+            let reason = account.null.as_ref().and_then(|null| null.reason.as_ref());
+            let reason = reason.map(|reason| format!("in some processes, {reason}"));
+            let sum = account.sum.map(|mut sum| {
+                if self.is_shared {
+                    let value = if booked_j > 0.0 {
+                        left_j / booked_j
+                    } else {
+                        share.own
+                    };
+                    cut(
+                        &mut sum,
+                        share,
+                        account.gross_j,
+                        [value * fitting, share.own * fitting],
+                        meter,
+                    );
+                }
+                sum.reason = reason;
+                sum
+            });
+            if let Some(mut energy) = sum.or(account.null) {
+                energy.meter = Some(meter.id.clone());
+                book(places[node], energy);
+            }
+        }
+        (shares[0].contested > NOTABLE_OVERLAP).then_some(is_blind)
+    }
+}
+
+/// Cuts the sum of the processes' figures down by the factors for `value` and for `self`.
+fn cut(sum: &mut Energy, share: &Share, gross_j: f64, [factor, own]: [f64; 2], meter: &Meter) {
+    let value = sum.value.unwrap_or_default() * factor;
+    let bound = |end: f64, bound_j: f64| {
+        if gross_j > 0.0 {
+            end * bound_j / gross_j
+        } else {
+            end
+        }
+    };
+    let ceiling_j = meter.total_j.unwrap_or(f64::MAX) * (1.0 + SENSOR_ERROR);
+    sum.value = Some(value);
+    sum.self_value = sum.self_value.map(|joules| joules * own);
+    sum.low = sum.low.map(|low| {
+        bound(low, share.least_j)
+            .min(value * (1.0 - SENSOR_ERROR))
+            .min(low)
+    });
+    sum.high = sum
+        .high
+        .map(|high| bound(high, share.most_j).min(ceiling_j).max(value));
+    sum.shared = Some(1.0 - (1.0 - sum.shared.unwrap_or_default()) * (1.0 - share.contested));
+    sum.metered_s = sum.metered_s.map(|seconds| seconds * share.time);
+    sum.above_idle = match meter.idle_w.zip(sum.metered_s) {
+        Some((idle_w, seconds)) => Some((value - idle_w * seconds).max(0.0)),
+        None => sum.above_idle.map(|joules| joules * factor),
+    };
+    if let Some((low, high)) = sum.low.zip(sum.high) {
+        let method = match (value - low).max(high - value) {
+            half_j if half_j > MAX_FITTED * value => EnergyMethod::TimeShare,
+            half_j if half_j > MAX_MEASURED * value => EnergyMethod::Fitted,
+            _ => EnergyMethod::Measured,
+        };
+        sum.method = weaker(sum.method, Some(method));
+    }
+}

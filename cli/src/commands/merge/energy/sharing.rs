@@ -1,0 +1,128 @@
+//! Turns the company that each node had into its part of a meter, with bounds.
+//!
+//! The processes' own figures are sharper than the power trace, so the trace only gives the factors
+//! by which their sum is cut. The value splits each moment evenly. The bounds allow for any split:
+//! they run from the moments that were the node's alone to all those that it had a part in.
+
+use super::claims::{Account, Claims, Edge};
+use super::overlap::{self, Company};
+use super::trace::Trace;
+
+/// A trace smears a change of power over at least this long, and over two of its samples.
+const BLUR_S: f64 = 0.05;
+
+/// What becomes of the sum of a node's figures.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Share {
+    /// The factors for its `self` energy and for its metered time.
+    pub(super) own: f64,
+    pub(super) time: f64,
+    /// Its energy, callees included, lies between these if the processes' own figures are right.
+    pub(super) least_j: f64,
+    pub(super) most_j: f64,
+    /// The part of its time in which another process had the meter too.
+    pub(super) contested: f64,
+}
+
+impl Share {
+    pub(super) fn whole(account: &Account) -> Self {
+        Self {
+            own: 1.0,
+            time: 1.0,
+            least_j: account.gross_j,
+            most_j: account.gross_j,
+            contested: 0.0,
+        }
+    }
+}
+
+/// What is known of the meter as a whole.
+pub(super) struct Whole {
+    pub(super) total_j: f64,
+    pub(super) idle_w: f64,
+    pub(super) limit_w: Option<f64>,
+}
+
+/// One for each account, in their order. `parents` are places in that order.
+pub(super) fn shares(
+    claims: &mut Claims,
+    parents: &[usize],
+    trace: &mut Trace,
+    whole: &Whole,
+) -> Vec<Share> {
+    let (places, accounts): (Vec<usize>, Vec<&Account>) = claims.accounts.iter().unzip();
+    let edges = std::mem::take(&mut claims.edges)
+        .into_iter()
+        .filter_map(|edge| {
+            let node = places.binary_search(&(edge.node as usize)).ok()?;
+            (node == 0 || !accounts[node].is_blind).then_some(Edge {
+                node: node as u32,
+                ..edge
+            })
+        });
+    let mut company = overlap::company(edges.collect(), parents, trace);
+    let most_w = whole
+        .limit_w
+        .unwrap_or(2.0 * trace.most_w())
+        .max(trace.most_w());
+    let blur_s = BLUR_S.max(2.0 * trace.spacing_s());
+    let mut has_blind_callee = vec![false; accounts.len()];
+    for (account, &parent) in accounts.iter().zip(parents) {
+        has_blind_callee[parent] |= account.is_blind;
+    }
+
+    let mut shares: Vec<Share> = Vec::with_capacity(accounts.len());
+    for (node, account) in accounts.iter().enumerate() {
+        let (parent, gross_j) = (parents[node], account.gross_j);
+        let is_blind = account.is_blind || company[node].booked_j <= 0.0;
+        if is_blind {
+            company[node] = company[parent];
+        }
+        let seen = company[node];
+        let part = |part: f64, of: f64| if of > 0.0 { part / of } else { 1.0 };
+        let (least_j, most_j) = if is_blind {
+            let (outer_least_j, outer_most_j, rest_j) = match shares.get(parent) {
+                Some(outer) => (
+                    outer.least_j,
+                    outer.most_j,
+                    accounts[parent].gross_j - gross_j,
+                ),
+                None => (claims.most_j, whole.total_j, 0.0),
+            };
+            let least_j = (outer_least_j - rest_j).max(gross_j - seen.contested_j);
+            (least_j, outer_most_j)
+        } else {
+            let (scale, doubt_j) = (
+                gross_j / seen.booked_j,
+                blur_j(&seen, gross_j, whole.idle_w..most_w, blur_s),
+            );
+            (seen.sole_j * scale - doubt_j, seen.any_j * scale + doubt_j)
+        };
+        let own = match !is_blind && !has_blind_callee[node] && seen.own_booked_j > 0.0 {
+            true => seen.own_split_j / seen.own_booked_j,
+            false => part(seen.split_j, seen.booked_j),
+        };
+        let most_j = most_j.min(gross_j).min(whole.total_j);
+        shares.push(Share {
+            own,
+            time: part(seen.split_s, seen.booked_s),
+            least_j: least_j.min(most_j).max(0.0),
+            most_j,
+            contested: 1.0 - part(seen.booked_s - seen.contested_s, seen.booked_s),
+        });
+    }
+    shares
+}
+
+/// How far the factors can be off where company changes faster than the trace can show. That is a
+/// covariance of power and share, so it is at most the product of their deviations; and power between
+/// two levels deviates most by being always at one of them. Where stretches are long, only their
+/// edges are in doubt, unless the trace shows itself slower by missing what the processes booked.
+fn blur_j(seen: &Company, gross_j: f64, watts: std::ops::Range<f64>, blur_s: f64) -> f64 {
+    let (mean_w, mean_share) = (gross_j / seen.booked_s, seen.split_s / seen.booked_s);
+    let share_variance = (seen.squared_s / seen.booked_s - mean_share * mean_share).max(0.0);
+    let power_variance = (watts.end - mean_w).max(0.0) * (mean_w - watts.start).max(0.0);
+    let deviation_w = power_variance.sqrt();
+    let edges_j = deviation_w * seen.stretches * blur_s + 2.0 * (seen.booked_j - gross_j).abs();
+    share_variance.sqrt() * edges_j.min(deviation_w * seen.booked_s)
+}

@@ -1,0 +1,53 @@
+//! The processes' warnings, each said once.
+
+use std::collections::BTreeMap;
+
+use jouletrace::report::Warning;
+use serde_json::json;
+
+use super::head::Head;
+use super::{made, ranks};
+
+/// Messages hold figures, so a thousand ranks may word one warning in a thousand ways.
+const MOST_WORDINGS: usize = 3;
+
+pub(super) fn warning(code: &str, message: String) -> Warning {
+    made(json!({ "code": code, "message": message }))
+}
+
+/// By code: each message with the processes that gave it, and those that gave yet others.
+#[derive(Default)]
+pub(super) struct Warnings(BTreeMap<String, (Vec<(String, Vec<usize>)>, Vec<usize>)>);
+
+impl Warnings {
+    pub(super) fn add(&mut self, process: usize, warnings: Vec<Warning>) {
+        for Warning { code, message, .. } in warnings {
+            let (wordings, others) = self.0.entry(code).or_default();
+            match wordings.iter().position(|(known, _)| *known == message) {
+                Some(known) => wordings[known].1.push(process),
+                None if wordings.len() < MOST_WORDINGS => wordings.push((message, vec![process])),
+                None if others.last() != Some(&process) => others.push(process),
+                None => {}
+            }
+        }
+    }
+
+    pub(super) fn finish(self, heads: &[Head]) -> Vec<Warning> {
+        let named =
+            |processes: &[usize]| ranks::named(processes.iter().map(|&i| &heads[i].process));
+        let mut all = Vec::new();
+        for (code, (wordings, others)) in self.0 {
+            for (message, processes) in wordings {
+                all.push(warning(&code, format!("{}: {message}", named(&processes))));
+            }
+            if !others.is_empty() {
+                let message = format!(
+                    "{}: more of this kind, in their own reports.",
+                    named(&others)
+                );
+                all.push(warning(&code, message));
+            }
+        }
+        all
+    }
+}

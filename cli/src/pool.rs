@@ -1,0 +1,177 @@
+//! Sums a job's meters by kind, for whatever shows or compares a few figures to a node.
+//!
+//! A merged report has a meter for each board, and a job may have thousands.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use jouletrace::__text::{printable, scaled, some_of, whole};
+use jouletrace::Report;
+use jouletrace::report::{Energy, Measurement, Meter, MeterStatus, Node};
+
+use crate::nodes::{add_energy, rate_counts};
+
+/// A sum of more meters is described by its least and its greatest.
+const MOST_LISTED: usize = 16;
+
+/// Replaces the meters of a merged report with their sums, and says in a line each what those hold.
+///
+/// The boards become `gpu`, and other meters go by the name that they had in their process. `asked`
+/// sets one meter apart, or all that were called so.
+pub(crate) fn apply(report: &mut Report, asked: Option<&str>) -> Vec<String> {
+    if report.processes.is_empty() {
+        return Vec::new();
+    }
+    let mut pools: Vec<(String, Vec<Meter>)> = Vec::new();
+    for meter in report.meters.drain(..) {
+        let own = meter.id.split_once('@').map_or(&*meter.id, |(own, _)| own);
+        let name = match asked.filter(|&asked| asked == own || asked == meter.id) {
+            Some(asked) => asked,
+            None if meter.kind == "nvml" => "gpu",
+            None => own,
+        };
+        match pools.iter().position(|(known, _)| known == name) {
+            Some(known) => pools[known].1.push(meter),
+            None => pools.push((name.to_owned(), vec![meter])),
+        }
+    }
+    let (mut ids, mut notes) = (HashMap::new(), Vec::new());
+    for (name, meters) in pools {
+        let is_alone = meters.len() == 1 && asked != Some(&name);
+        let id = if is_alone { meters[0].id.clone() } else { name };
+        notes.extend(breakdown(&id, &meters));
+        ids.extend(meters.iter().map(|meter| (meter.id.clone(), id.clone())));
+        report.meters.push(sum(id, &meters));
+    }
+    if let Some(system) = &mut report.system {
+        // A sum that the system has only a part of is not named whole.
+        let summed: BTreeSet<_> = system.parts.iter().filter_map(|id| ids.get(id)).collect();
+        let pools = report
+            .meters
+            .iter()
+            .filter(|pool| summed.contains(&pool.id));
+        let all_j: f64 = pools.clone().filter_map(|pool| pool.total_j).sum();
+        if (all_j - system.total_j).abs() <= 1e-9 * all_j {
+            system.parts = pools.map(|pool| pool.id.clone()).collect();
+        }
+    }
+    report
+        .roots
+        .iter_mut()
+        .for_each(|root| pool_node(root, &ids));
+    notes
+}
+
+fn breakdown(id: &str, meters: &[Meter]) -> Option<String> {
+    let mut parts: Vec<_> = meters
+        .iter()
+        .filter_map(|meter| Some((meter.total_j?, &meter.id)))
+        .collect();
+    let shown = |(joules, id): &(f64, &String)| format!("{} on {id}", scaled(*joules, "J"));
+    let text = match parts.len() {
+        0 | 1 => return None,
+        2..=MOST_LISTED => parts.iter().map(shown).collect::<Vec<_>>().join(" + "),
+        count => {
+            parts.sort_by(|a, b| a.0.total_cmp(&b.0));
+            format!(
+                "{} meters, from {} to {}",
+                whole(count as u64),
+                shown(&parts[0]),
+                shown(&parts[count - 1])
+            )
+        }
+    };
+    Some(printable(&format!("{id} = {text}")))
+}
+
+fn sum(id: String, meters: &[Meter]) -> Meter {
+    let working = || meters.iter().filter(|meter| meter.total_j.is_some());
+    let mut sum = working().next().unwrap_or(&meters[0]).clone();
+    sum.id = id;
+    if meters.len() == 1 || sum.total_j.is_none() {
+        return sum;
+    }
+    let of = |figure: fn(&Meter) -> Option<f64>| working().map(figure).sum::<Option<f64>>();
+    (sum.total_j, sum.outside_j) = (of(|meter| meter.total_j), of(|meter| meter.outside_j));
+    (sum.repeats_j, sum.idle_w) = (of(|meter| meter.repeats_j), of(|meter| meter.idle_w));
+    sum.power_limit_w = of(|meter| meter.power_limit_w);
+    let names: BTreeSet<_> = working()
+        .map(|meter| meter.name.as_ref().unwrap_or(&meter.kind))
+        .collect();
+    sum.name = Some(format!(
+        "sum of {}: {}",
+        whole(working().count() as u64),
+        some_of(names, 3)
+    ));
+    // Equal only for the same hardware. The model's keys hold process ids, and name none.
+    let keys: BTreeSet<_> = working()
+        .filter(|meter| meter.kind != "model")
+        .map(|meter| &meter.key)
+        .collect();
+    sum.key = format!(
+        "{:016x}",
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(keys)
+    );
+    let failed = || {
+        meters
+            .iter()
+            .filter(|meter| meter.status != MeterStatus::Ok)
+    };
+    if let Some(first) = failed().next() {
+        let ids = some_of(failed().map(|meter| &meter.id), 3);
+        sum.status = MeterStatus::Partial;
+        sum.reason = Some(format!(
+            "{ids}: {}",
+            first.reason.as_deref().unwrap_or_default()
+        ));
+    }
+    sum
+}
+
+fn pool_node(node: &mut Node, ids: &HashMap<String, String>) {
+    let pool = |id: &String| ids.get(id).unwrap_or(id).clone();
+    pool_energies(&mut node.measurements, &pool);
+    if let Some(precise) = &mut node.precise {
+        pool_energies(&mut precise.measurements, &pool);
+    }
+    rate_counts(node);
+    for call in &mut node.call_log {
+        for (id, joules) in std::mem::take(&mut call.energy_j) {
+            *call.energy_j.entry(pool(&id)).or_default() += joules;
+        }
+    }
+    node.children
+        .iter_mut()
+        .for_each(|child| pool_node(child, ids));
+}
+
+/// A sum that leaves out a null has that one's reason.
+fn pool_energies(measurements: &mut Vec<Measurement>, pool: &impl Fn(&String) -> String) {
+    let is_energy = |measurement: &Measurement| matches!(measurement, Measurement::Energy(_));
+    let Some(first) = measurements.iter().position(is_energy) else {
+        return;
+    };
+    let mut sums = BTreeMap::<_, [Option<Energy>; 2]>::new();
+    for measurement in measurements.extract_if(.., |measurement| is_energy(measurement)) {
+        if let Measurement::Energy(mut energy) = measurement {
+            energy.meter = energy.meter.as_ref().map(pool);
+            let [known, null] = sums.entry(energy.meter.clone()).or_default();
+            add_energy(if energy.value.is_some() { known } else { null }, &energy);
+        }
+    }
+    let sums = sums
+        .into_values()
+        .rev()
+        .filter_map(|[known, null]| match known {
+            Some(mut known) => {
+                let reason = null.and_then(|null| null.reason);
+                known.reason = known
+                    .reason
+                    .or(reason.map(|reason| format!("on some meters, {reason}")));
+                Some(known)
+            }
+            None => null,
+        });
+    measurements.splice(first..first, sums.map(Measurement::Energy));
+    measurements.shrink_to_fit();
+}

@@ -1,0 +1,70 @@
+//! Everything that reads a report reads a job's, however many boards it has.
+
+use serde_json::{Value, json};
+
+use super::{merged, rank};
+use crate::bench::Bench;
+use crate::sample::typical;
+
+fn ranks(count: u32) -> Vec<Value> {
+    let of = |index| {
+        let mut report = rank(index, typical());
+        report["process"]["started"] = format!("2026-01-31T09:00:00.{index:03}Z").into();
+        report["roots"][0]["call_log"] = json!([{ "start_ns": 0, "duration_ns": 5_000_000_000_u64, "thread": 1, "energy_j": { "gpu0": 700.0 } }]);
+        report["samples"] =
+            json!([{ "meter": "gpu0", "name": "power", "t_ns": 5, "value": 140.0, "unit": "W" }]);
+        report
+    };
+    (0..count).map(of).collect()
+}
+
+#[test]
+fn three_hundred_boards_are_shown_as_their_sum() {
+    let bench = Bench::new();
+    let (job, ran) = merged(&bench, &ranks(300));
+    assert!(job.to_string().lines().count() < 200);
+    assert!(ran.stdout.lines().count() < 20, "{}", ran.stdout);
+    let cases = [
+        ("report job.json", "gpu (sum of 300: Test GPU): 228 kJ"),
+        ("report job.json --flat --sort energy", "210 kJ"),
+        ("report job.json --meter gpu0@node7", "700 J"),
+        ("report job.json --meter gpu0", "gpu0 (sum of 300"),
+        ("check job.json --require-meter gpu0", "passed"),
+        ("diff job.json job.json --all", "energy gpu "),
+        ("export job.json -f markdown", "| 210 kJ"),
+        (
+            "export job.json -f folded --energy",
+            "(outside any call) 18000000000",
+        ),
+        ("export job.json -f bencher", "\"energy-gpu\""),
+        ("export job.json -f github-benchmark", "(energy-gpu)"),
+        ("export job.json -f armnn --energy", "[228000.0]"),
+        ("export job.json -f chrome", "rank 7 on node7"),
+    ];
+    for (words, text) in cases {
+        let ran = bench.run(words.split(' ')).exits(0).prints(text);
+        assert!(ran.stdout.len() < 10_000, "{words}: {}", ran.stdout);
+    }
+    let page = bench.run(["html", "job.json", "-o", "-"]).exits(0);
+    assert!(!page.prints("sum of 300").stdout.contains("gpu0@node299"));
+    let rows = bench.run(["export", "job.json", "-f", "csv"]).exits(0);
+    rows.prints("gpu0@node299").prints("slowest of 300");
+}
+
+#[test]
+fn each_rank_has_a_track_on_the_jobs_clock() {
+    let bench = Bench::new();
+    merged(&bench, &ranks(3));
+    let trace = bench
+        .run(["export", "job.json", "-f", "chrome"])
+        .exits(0)
+        .stdout;
+    let trace: Value = serde_json::from_str(&trace).unwrap();
+    let calls = trace["traceEvents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["ph"] == "X");
+    let calls = Value::from_iter(calls.map(|call| json!([call["pid"], call["ts"]])));
+    assert_eq!(calls, json!([[1, 0.0], [2, 1000.0], [3, 2000.0]]));
+}
