@@ -18,6 +18,8 @@ const MAX_MEASURED: f64 = 0.05;
 const MAX_FITTED: f64 = 0.25;
 /// The part by which a meter's total may be off.
 const SENSOR_ERROR: f64 = 0.02;
+/// The samples of the slowest sensors, which are means over a second, are this late.
+const SLOWEST_LAG_S: f64 = 0.5;
 /// Calls that overlap for less than this part of their time take turns.
 const NOTABLE_OVERLAP: f64 = 0.001;
 
@@ -33,6 +35,8 @@ pub(super) struct Ledger {
     trace: Trace,
     claims: Claims,
     total_j: f64,
+    /// How far the total may be too low, where a reading counts only in part.
+    doubt_j: f64,
     repeats_j: f64,
     /// A moment that no process claims is outside the calls of the one whose reading counts.
     most_outside_j: f64,
@@ -80,10 +84,12 @@ impl Ledger {
         self.repeats_j += meter.repeats_j.unwrap_or_default();
         if let Some((pieces, total_j)) = self.pieces.get(&seat).zip(meter.total_j) {
             let part_j = self.trace.add(&calls.window, total_j, power, pieces);
-            let joules = if *pieces == [calls.window.clone()] {
-                total_j
-            } else {
-                part_j
+            let is_whole = *pieces == [calls.window.clone()];
+            let joules = if is_whole { total_j } else { part_j };
+            self.doubt_j += match (is_whole, power.is_empty()) {
+                (true, _) => 0.0,
+                (_, true) => part_j,
+                _ => part_j.min(SLOWEST_LAG_S * self.trace.most_w()),
             };
             self.total_j += joules;
             self.most_outside_j += meter
@@ -108,12 +114,12 @@ impl Ledger {
             .map(|account| place(&account.parent))
             .collect();
         let may_contend = spans::overlap(self.claims.windows.clone());
+        let whole = Whole {
+            most_j: self.total_j + self.doubt_j,
+            idle_w: meter.idle_w,
+            limit_w: meter.power_limit_w,
+        };
         let shares = if may_contend {
-            let whole = Whole {
-                total_j: self.total_j,
-                idle_w: meter.idle_w.unwrap_or_default(),
-                limit_w: meter.power_limit_w,
-            };
             sharing::shares(&mut self.claims, &parents, &mut self.trace, &whole)
         } else {
             self.claims.accounts.values().map(Share::whole).collect()
@@ -168,7 +174,7 @@ impl Ledger {
                         share,
                         account.gross_j,
                         [value * fitting, share.own * fitting],
-                        meter,
+                        &whole,
                     );
                 }
                 sum.reason = reason;
@@ -184,7 +190,7 @@ impl Ledger {
 }
 
 /// Cuts the sum of the processes' figures down by the factors for `value` and for `self`.
-fn cut(sum: &mut Energy, share: &Share, gross_j: f64, [factor, own]: [f64; 2], meter: &Meter) {
+fn cut(sum: &mut Energy, share: &Share, gross_j: f64, [factor, own]: [f64; 2], whole: &Whole) {
     let value = sum.value.unwrap_or_default() * factor;
     let bound = |end: f64, bound_j: f64| {
         if gross_j > 0.0 {
@@ -193,7 +199,7 @@ fn cut(sum: &mut Energy, share: &Share, gross_j: f64, [factor, own]: [f64; 2], m
             end
         }
     };
-    let ceiling_j = meter.total_j.unwrap_or(f64::MAX) * (1.0 + SENSOR_ERROR);
+    let ceiling_j = whole.most_j * (1.0 + SENSOR_ERROR);
     sum.value = Some(value);
     sum.self_value = sum.self_value.map(|joules| joules * own);
     sum.low = sum.low.map(|low| {
@@ -206,7 +212,7 @@ fn cut(sum: &mut Energy, share: &Share, gross_j: f64, [factor, own]: [f64; 2], m
         .map(|high| bound(high, share.most_j).min(ceiling_j).max(value));
     sum.shared = Some(1.0 - (1.0 - sum.shared.unwrap_or_default()) * (1.0 - share.contested));
     sum.metered_s = sum.metered_s.map(|seconds| seconds * share.time);
-    sum.above_idle = match meter.idle_w.zip(sum.metered_s) {
+    sum.above_idle = match whole.idle_w.zip(sum.metered_s) {
         Some((idle_w, seconds)) => Some((value - idle_w * seconds).max(0.0)),
         None => sum.above_idle.map(|joules| joules * factor),
     };

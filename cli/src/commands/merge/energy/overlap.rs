@@ -3,28 +3,30 @@
 use super::claims::Edge;
 use super::trace::Trace;
 
-/// Integrals of the meter's power while processes are in a node, once for each of them.
+/// Integrals over the time that the processes spend in a node, each weighed by some factor.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Weighed {
+    pub(super) joules: f64,
+    pub(super) seconds: f64,
+    /// With the factor squared.
+    pub(super) squared_s: f64,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Company {
-    /// What they booked between them.
-    pub(super) booked_j: f64,
+    /// What the processes booked between them: a factor of 1.
+    pub(super) booked: Weighed,
     /// With each moment split evenly between all processes that claim it.
-    pub(super) split_j: f64,
+    pub(super) split: Weighed,
     /// Each moment once.
-    pub(super) any_j: f64,
+    pub(super) any: Weighed,
     /// Each moment once, if no process claims it for anything else.
-    pub(super) sole_j: f64,
-    /// The part of `booked_j` at moments that several processes claim.
-    pub(super) contested_j: f64,
-    /// As `booked_j` and `split_j`, while in no callee.
+    pub(super) sole: Weighed,
+    /// What they booked at moments that several processes claim.
+    pub(super) contested: Weighed,
+    /// As `booked` and `split`, while in no callee.
     pub(super) own_booked_j: f64,
     pub(super) own_split_j: f64,
-    /// As `booked_j`, `split_j` and `contested_j`, of time alone.
-    pub(super) booked_s: f64,
-    pub(super) split_s: f64,
-    pub(super) contested_s: f64,
-    /// As `split_s`, with each share squared.
-    pub(super) squared_s: f64,
     /// In how many stretches of unchanging company.
     pub(super) stretches: f64,
 }
@@ -68,22 +70,22 @@ pub(super) fn company(mut edges: Vec<Edge>, parents: &[usize], trace: &mut Trace
 impl Company {
     /// The counts are of the processes in the node itself, in it or a callee, and in any node.
     fn add(&mut self, seconds: f64, joules: f64, [own, here, all]: [f64; 3]) {
-        let share = 1.0 / all;
-        self.booked_j += joules * here;
-        self.split_j += joules * here * share;
-        self.any_j += joules;
-        self.own_booked_j += joules * own;
-        self.own_split_j += joules * own * share;
-        self.booked_s += seconds * here;
-        self.split_s += seconds * here * share;
-        self.squared_s += seconds * here * share * share;
-        self.stretches += 1.0;
+        let add = |sum: &mut Weighed, factor: f64| {
+            sum.joules += joules * here * factor;
+            sum.seconds += seconds * here * factor;
+            sum.squared_s += seconds * here * factor * factor;
+        };
+        add(&mut self.booked, 1.0);
+        add(&mut self.split, 1.0 / all);
+        add(&mut self.any, 1.0 / here);
         if here == all {
-            self.sole_j += joules;
+            add(&mut self.sole, 1.0 / all);
         }
         if all > 1.0 {
-            self.contested_j += joules * here;
-            self.contested_s += seconds * here;
+            add(&mut self.contested, 1.0);
         }
+        self.own_booked_j += joules * own;
+        self.own_split_j += joules * own / all;
+        self.stretches += 1.0;
     }
 }

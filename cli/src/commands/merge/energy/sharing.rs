@@ -4,8 +4,10 @@
 //! by which their sum is cut. The value splits each moment evenly. The bounds allow for any split:
 //! they run from the moments that were the node's alone to all those that it had a part in.
 
+use std::ops::Range;
+
 use super::claims::{Account, Claims, Edge};
-use super::overlap::{self, Company};
+use super::overlap::{self, Company, Weighed};
 use super::trace::Trace;
 
 /// A trace smears a change of power over at least this long, and over two of its samples.
@@ -38,8 +40,9 @@ impl Share {
 
 /// What is known of the meter as a whole.
 pub(super) struct Whole {
-    pub(super) total_j: f64,
-    pub(super) idle_w: f64,
+    /// The most that its total can be.
+    pub(super) most_j: f64,
+    pub(super) idle_w: Option<f64>,
     pub(super) limit_w: Option<f64>,
 }
 
@@ -65,6 +68,7 @@ pub(super) fn shares(
         .limit_w
         .unwrap_or(2.0 * trace.most_w())
         .max(trace.most_w());
+    let watts = whole.idle_w.unwrap_or_default()..most_w;
     let blur_s = BLUR_S.max(2.0 * trace.spacing_s());
     let mut has_blind_callee = vec![false; accounts.len()];
     for (account, &parent) in accounts.iter().zip(parents) {
@@ -74,7 +78,7 @@ pub(super) fn shares(
     let mut shares: Vec<Share> = Vec::with_capacity(accounts.len());
     for (node, account) in accounts.iter().enumerate() {
         let (parent, gross_j) = (parents[node], account.gross_j);
-        let is_blind = account.is_blind || company[node].booked_j <= 0.0;
+        let is_blind = account.is_blind || company[node].booked.joules <= 0.0;
         if is_blind {
             company[node] = company[parent];
         }
@@ -87,42 +91,49 @@ pub(super) fn shares(
                     outer.most_j,
                     accounts[parent].gross_j - gross_j,
                 ),
-                None => (claims.most_j, whole.total_j, 0.0),
+                None => (claims.most_j, whole.most_j, 0.0),
             };
-            let least_j = (outer_least_j - rest_j).max(gross_j - seen.contested_j);
+            let least_j = (outer_least_j - rest_j).max(gross_j - seen.contested.joules);
             (least_j, outer_most_j)
         } else {
-            let (scale, doubt_j) = (
-                gross_j / seen.booked_j,
-                blur_j(&seen, gross_j, whole.idle_w..most_w, blur_s),
-            );
-            (seen.sole_j * scale - doubt_j, seen.any_j * scale + doubt_j)
+            let doubt_j = |sum| blur_j(&seen, sum, gross_j, &watts, blur_s);
+            let scale = gross_j / seen.booked.joules;
+            (
+                seen.sole.joules * scale - doubt_j(&seen.sole),
+                seen.any.joules * scale + doubt_j(&seen.any),
+            )
         };
         let own = match !is_blind && !has_blind_callee[node] && seen.own_booked_j > 0.0 {
             true => seen.own_split_j / seen.own_booked_j,
-            false => part(seen.split_j, seen.booked_j),
+            false => part(seen.split.joules, seen.booked.joules),
         };
-        let most_j = most_j.min(gross_j).min(whole.total_j);
+        let most_j = most_j.min(gross_j).min(whole.most_j);
         shares.push(Share {
             own,
-            time: part(seen.split_s, seen.booked_s),
+            time: part(seen.split.seconds, seen.booked.seconds),
             least_j: least_j.min(most_j).max(0.0),
             most_j,
-            contested: 1.0 - part(seen.booked_s - seen.contested_s, seen.booked_s),
+            contested: 1.0
+                - part(
+                    seen.booked.seconds - seen.contested.seconds,
+                    seen.booked.seconds,
+                ),
         });
     }
     shares
 }
 
-/// How far the factors can be off where company changes faster than the trace can show. That is a
-/// covariance of power and share, so it is at most the product of their deviations; and power between
+/// How far a weighed sum can be off where company changes faster than the trace can show. That is a
+/// covariance of power and factor, so it is at most the product of their deviations; and power between
 /// two levels deviates most by being always at one of them. Where stretches are long, only their
 /// edges are in doubt, unless the trace shows itself slower by missing what the processes booked.
-fn blur_j(seen: &Company, gross_j: f64, watts: std::ops::Range<f64>, blur_s: f64) -> f64 {
-    let (mean_w, mean_share) = (gross_j / seen.booked_s, seen.split_s / seen.booked_s);
-    let share_variance = (seen.squared_s / seen.booked_s - mean_share * mean_share).max(0.0);
-    let power_variance = (watts.end - mean_w).max(0.0) * (mean_w - watts.start).max(0.0);
-    let deviation_w = power_variance.sqrt();
-    let edges_j = deviation_w * seen.stretches * blur_s + 2.0 * (seen.booked_j - gross_j).abs();
-    share_variance.sqrt() * edges_j.min(deviation_w * seen.booked_s)
+fn blur_j(seen: &Company, sum: &Weighed, gross_j: f64, watts: &Range<f64>, blur_s: f64) -> f64 {
+    let Weighed {
+        joules, seconds, ..
+    } = seen.booked;
+    let variance = (sum.squared_s / seconds - (sum.seconds / seconds).powi(2)).max(0.0);
+    let mean_w = gross_j / seconds;
+    let deviation_w = ((watts.end - mean_w).max(0.0) * (mean_w - watts.start).max(0.0)).sqrt();
+    let edges_j = deviation_w * seen.stretches * blur_s + 2.0 * (joules - gross_j).abs();
+    variance.sqrt() * edges_j.min(deviation_w * seconds)
 }
