@@ -33,7 +33,7 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// A report; or a folder of them, for all formats but chrome and armnn
+    /// A report; or a folder of them, for all formats but chrome, armnn and prometheus
     #[arg(value_name = "FILE|DIR")]
     path: PathBuf,
     /// The format to write
@@ -69,6 +69,8 @@ enum Format {
     GithubBenchmark,
     /// Arm NN's profile of nested events
     Armnn,
+    /// Prometheus's text format, as `Report::to_prometheus` gives it
+    Prometheus,
 }
 
 /// A report to export.
@@ -101,7 +103,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
         "--unit is for csv and markdown; the other formats have a unit of their own"
     );
     let rests_on_log = is_one_of([Format::Chrome, Format::Armnn]);
-    if rests_on_log && args.path.is_dir() {
+    if (rests_on_log || format == Format::Prometheus) && args.path.is_dir() {
         bail!(
             "{} is a folder, and this format holds one report",
             args.path.display()
@@ -120,8 +122,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
             output.display()
         );
     }
-    // A spreadsheet can do its own sums.
-    for Loaded { report, .. } in loaded.iter_mut().filter(|_| format != Format::Csv) {
+    // Spreadsheets and queries do their own sums.
+    let pools = !is_one_of([Format::Csv, Format::Prometheus]);
+    for Loaded { report, .. } in loaded.iter_mut().filter(|_| pools) {
         pool::apply(report, args.meter.as_deref());
     }
     let mut sources = Vec::new();
@@ -148,6 +151,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     output::write(args.output.as_deref(), |out| match format {
         Format::Chrome => chrome::write(sources[0].report, out),
         Format::Armnn => armnn::write(&sources[0], out),
+        Format::Prometheus => out.write_all(sources[0].report.to_prometheus().as_bytes()),
         Format::Folded => sources
             .iter()
             .try_for_each(|source| folded::write(source, out)),

@@ -15,14 +15,22 @@ pub(super) fn warning(code: &str, message: String) -> Warning {
     made(json!({ "code": code, "message": message }))
 }
 
-/// By code: each message with the processes that gave it, and those that gave yet others.
+/// By code.
 #[derive(Default)]
-pub(super) struct Warnings(BTreeMap<String, (Vec<(String, Vec<usize>)>, Vec<usize>)>);
+pub(super) struct Warnings(BTreeMap<String, Kind>);
+
+#[derive(Default)]
+struct Kind {
+    /// Each message, with the processes that gave it.
+    wordings: Vec<(String, Vec<usize>)>,
+    /// The processes that gave yet others.
+    others: Vec<usize>,
+}
 
 impl Warnings {
     pub(super) fn add(&mut self, process: usize, warnings: Vec<Warning>) {
         for Warning { code, message, .. } in warnings {
-            let (wordings, others) = self.0.entry(code).or_default();
+            let Kind { wordings, others } = self.0.entry(code).or_default();
             match wordings.iter().position(|(known, _)| *known == message) {
                 Some(known) => wordings[known].1.push(process),
                 None if wordings.len() < MOST_WORDINGS => wordings.push((message, vec![process])),
@@ -36,7 +44,7 @@ impl Warnings {
         let named =
             |processes: &[usize]| ranks::named(processes.iter().map(|&i| &heads[i].process));
         let mut all = Vec::new();
-        for (code, (wordings, others)) in self.0 {
+        for (code, Kind { wordings, others }) in self.0 {
             for (message, processes) in wordings {
                 all.push(warning(&code, format!("{}: {message}", named(&processes))));
             }

@@ -49,6 +49,11 @@ fn three_hundred_boards_are_shown_as_their_sum() {
     assert!(!page.prints("sum of 300").stdout.contains("gpu0@node299"));
     let rows = bench.run(["export", "job.json", "-f", "csv"]).exits(0);
     rows.prints("gpu0@node299").prints("slowest of 300");
+    let metrics = bench
+        .run(["export", "job.json", "-f", "prometheus"])
+        .exits(0);
+    metrics
+        .prints(r#"jouletrace_energy_joules_total{function="app::main",meter="gpu0@node299"} 700"#);
 }
 
 #[test]
