@@ -10,7 +10,7 @@ use crate::usage::{VERDICTS, median, usage, verdict};
 const OURS: &str = concat!(
     "jouletrace = { path = '",
     env!("CARGO_MANIFEST_DIR"),
-    "/../../runtime' }"
+    "/../../runtime', default-features = FEATURES }"
 );
 const HOTPATH: &str = "hotpath = { version = '0.30', features = ['hotpath'] }";
 
@@ -25,23 +25,30 @@ ATTRIBUTE pub async fn task(text: String, other: std::future::Ready<usize>) -> u
 pub fn boxed(text: String) -> Box<dyn Future<Output = usize>> { Box::new(task(text, std::future::ready(1))) }
 ";
 
-fn write_crate(folder: &Path, dependency: &str, attribute: &str, functions: usize) {
-    let function =
-        |i| format!("ATTRIBUTE pub fn f{i}(x: u64) -> u64 {{ x.wrapping_mul({i}) ^ (x >> 3) }}\n");
-    let code: String = (0..functions)
-        .map(function)
-        .chain([SHAPES.to_owned()])
-        .collect();
+const PLAIN: &str =
+    "ATTRIBUTE pub fn fNUMBER(x: u64) -> u64 { x.wrapping_mul(NUMBER) ^ (x >> 3) }\n";
+const ASYNC: &str =
+    "ATTRIBUTE pub async fn fNUMBER(x: u64) -> u64 { std::future::ready(x).await ^ NUMBER }\n";
+
+/// Cargo builds a path dependency incrementally, which is slower, and a published one not.
+const MANIFEST: &str = "
+[package]
+name = 'user'
+edition = '2024'
+[workspace]
+[profile.dev.package.'*']
+incremental = false
+[dependencies]
+";
+
+fn write_crate(folder: &Path, dependency: &str, attribute: &str, function: &str, count: usize) {
+    let functions = (0..count).map(|i| function.replace("NUMBER", &i.to_string()));
+    let code: String = functions.chain([SHAPES.to_owned()]).collect();
+    let code = code.replace("ATTRIBUTE", attribute);
     let code = code.replace("PROFILER", dependency.split(' ').next().unwrap());
     fs::create_dir_all(folder.join("src")).unwrap();
-    fs::write(
-        folder.join("src/lib.rs"),
-        code.replace("ATTRIBUTE", attribute),
-    )
-    .unwrap();
-    let manifest = format!(
-        "[package]\nname = 'user'\nedition = '2024'\n[workspace]\n[dependencies]\n{dependency}\n"
-    );
+    fs::write(folder.join("src/lib.rs"), code).unwrap();
+    let manifest = format!("{MANIFEST}{dependency}\n");
     fs::write(folder.join("Cargo.toml"), manifest).unwrap();
 }
 
@@ -62,45 +69,53 @@ fn cargo(folder: &Path, arguments: &[&str], flags: &str) -> [f64; 2] {
     ]
 }
 
+/// Gives the wall seconds that the attribute adds to 1,000 functions of the user's crate.
+fn thousand(folder: &Path, dependency: &str, attribute: &str, function: &str) -> f64 {
+    let build = |attribute| {
+        write_crate(folder, dependency, attribute, function, 1000);
+        cargo(folder, &["clean", "-p", "user"], "");
+        cargo(folder, &["build"], "")
+    };
+    let rounds = [(); 3].map(|()| (build(""), build(attribute)));
+    let added = |column: usize| rounds.map(|(bare, with)| with[column] - bare[column]);
+    let [wall, cpu] = [0, 1].map(|column| median(added(column).to_vec()));
+    let kind = if function == ASYNC { "async" } else { "plain" };
+    println!("| added to 1,000 {kind} functions by `{attribute}` | {wall:.1} | {cpu:.1} |");
+    wall
+}
+
 pub fn run() {
     let root = tempfile::tempdir().unwrap();
-    let (ours, theirs) = (root.path().join("ours"), root.path().join("theirs"));
+    let sides = [
+        ("jouletrace", OURS.replace("FEATURES", "true")),
+        (
+            "jouletrace, no default features",
+            OURS.replace("FEATURES", "false"),
+        ),
+        ("hotpath", HOTPATH.to_owned()),
+    ];
+    let folders = ["ours", "least", "theirs"].map(|name| root.path().join(name));
     println!("| debug build | wall s | CPU s |\n| --- | --- | --- |");
-    let clean = [("jouletrace", &ours, OURS), ("hotpath", &theirs, HOTPATH)].map(
-        |(name, folder, dependency)| {
-            write_crate(folder, dependency, &format!("#[{name}::measure]"), 10);
-            cargo(folder, &["fetch"], "");
-            let [wall, cpu] = cargo(folder, &["build"], "");
-            println!("| clean, 10 functions, {name} | {wall:.1} | {cpu:.1} |");
-            wall
-        },
-    );
-    let thousand = [
-        ("bare", ""),
-        ("annotated", "#[jouletrace::measure(energy)]"),
-    ]
-    .map(|(name, attribute)| {
-        let build = |_| {
-            write_crate(&ours, OURS, attribute, 1000);
-            cargo(&ours, &["clean", "-p", "user"], "");
-            cargo(&ours, &["build"], "")
-        };
-        let builds: Vec<_> = (0..3).map(build).collect();
-        let [wall, cpu] =
-            [0, 1].map(|column| median(builds.iter().map(|build| build[column]).collect()));
-        println!("| the user's crate alone, 1,000 functions, {name} | {wall:.1} | {cpu:.1} |");
+    let clean = [0, 1, 2].map(|side| {
+        let ((name, dependency), folder) = (&sides[side], &folders[side]);
+        write_crate(folder, dependency, "#[PROFILER::measure]", PLAIN, 10);
+        cargo(folder, &["fetch"], "");
+        let [wall, cpu] = cargo(folder, &["build"], "");
+        println!("| clean, 10 functions, {name} | {wall:.1} | {cpu:.1} |");
         wall
     });
+    let (ours, dependency) = (&folders[0], &sides[0].1);
+    let [added, _] = [PLAIN, ASYNC].map(|function| {
+        thousand(&folders[2], HOTPATH, "#[hotpath::measure]", function);
+        thousand(ours, dependency, "#[jouletrace::measure(energy)]", function)
+    });
     let [bare, off] = ["", "#[jouletrace::measure(energy, label = 1, sync)]"]
-        .map(|attribute| assembly(&ours, attribute));
+        .map(|attribute| assembly(ours, dependency, attribute));
 
     println!("{VERDICTS}");
-    verdict("clean build ÷ hotpath's", clean[0] / clean[1], 1.0);
-    verdict(
-        "seconds added by 1,000 attributes",
-        thousand[1] - thousand[0],
-        2.0,
-    );
+    verdict("clean build ÷ hotpath's", clean[0] / clean[2], 1.0);
+    verdict("with no default features", clean[1] / clean[2], 1.0);
+    verdict("seconds added to 1,000 plain functions", added, 2.0);
     let differing =
         bare.iter().zip(&off).filter(|(a, b)| a != b).count() + bare.len().abs_diff(off.len());
     verdict(
@@ -114,8 +129,8 @@ pub fn run() {
 }
 
 /// The optimised instructions of the user's crate.
-fn assembly(folder: &Path, attribute: &str) -> Vec<String> {
-    write_crate(folder, OURS, attribute, 10);
+fn assembly(folder: &Path, dependency: &str, attribute: &str) -> Vec<String> {
+    write_crate(folder, dependency, attribute, PLAIN, 10);
     let output = folder.join("user.s");
     let emit = format!("--emit=asm={}", output.display());
     let arguments = [

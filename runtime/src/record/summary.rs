@@ -61,7 +61,7 @@ impl Recording {
             .entries()
             .filter(|entry| entry.end.is_some())
             .collect();
-        log.sort_by_key(|entry| entry.start);
+        crate::sort::by_key(&mut log, |entry| entry.start);
         let paths = lock(&self.paths);
         let mut nodes: Vec<_> = paths.nodes.iter().map(NodeSummary::new).collect();
         let (places, tallies) = (paths.places.clone(), paths.tallies.clone());
