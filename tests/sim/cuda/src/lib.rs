@@ -4,16 +4,8 @@
 //! the board; waiting is sleeping until then. Every pointer must be as `cuda.h` requires.
 #![allow(unsafe_code, non_snake_case)]
 
-/// Exports C functions whose bodies give a `Result<(), Code>`.
-macro_rules! export {
-    ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> crate::abi::Code {
-            let body = move || -> Result<(), crate::abi::Code> { $body };
-            body().err().unwrap_or(0)
-        }
-    )*};
-}
+#[macro_use(export)]
+extern crate jouletrace_sim;
 
 mod abi;
 mod capture;

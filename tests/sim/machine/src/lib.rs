@@ -9,6 +9,7 @@
 mod board;
 mod clock;
 mod event;
+mod export;
 mod gpu;
 mod journal;
 mod machine;
