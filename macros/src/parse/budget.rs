@@ -3,8 +3,7 @@
 use proc_macro2::Span;
 use syn::{LitStr, Result};
 
-use super::precise::{Number, number};
-use super::settings::{Key, Setting};
+use super::settings::{Key, Number, Setting};
 
 #[derive(Default)]
 pub(crate) struct Budget {
@@ -30,7 +29,7 @@ const SETTINGS: &[Key<Budget>] = &[
         name: "stat",
         usage: "`stat = \"mean\"`, `\"median\"`, `\"min\"`, `\"max\"` or `\"p99\"`",
         read: |budget, setting| {
-            budget.stat = Some(word(setting, &["mean", "median", "min", "max", "p99"])?);
+            budget.stat = Some(setting.word(&["mean", "median", "min", "max", "p99"])?);
             Ok(())
         },
     },
@@ -63,18 +62,9 @@ impl Budget {
 }
 
 fn limit(setting: &Setting) -> Result<Number<f64>> {
-    let limit = number(setting)?;
+    let limit = setting.number()?;
     if !(0.0..f64::INFINITY).contains(&limit.value) {
         return Err(setting.misuse(limit.span));
     }
     Ok(limit)
-}
-
-/// Reads `= "word"`, for one of `words`.
-pub(super) fn word(setting: &Setting, words: &[&str]) -> Result<LitStr> {
-    let word: LitStr = setting.value()?;
-    if !words.contains(&word.value().as_str()) {
-        return Err(setting.misuse(word.span()));
-    }
-    Ok(word)
 }

@@ -5,9 +5,7 @@ use syn::parse::ParseStream;
 use syn::{Error, Expr, ExprPath, Ident, LitStr, Result, Token};
 
 use super::Options;
-use super::budget::word;
-use super::precise::{Number, number};
-use super::settings::{Key, Setting};
+use super::settings::{Key, Number, Setting};
 
 #[derive(Default)]
 pub(crate) struct Harness {
@@ -81,7 +79,7 @@ pub(super) const PRIORITY: Key<Options> = Key {
     name: "priority",
     usage: "a whole number, such as `priority = 10`; the highest runs first",
     read: |options, setting| {
-        noted(options, "priority", setting).priority = number(setting)?.value;
+        noted(options, "priority", setting).priority = setting.number()?.value;
         Ok(())
     },
 };
@@ -90,7 +88,7 @@ pub(super) const WHEN: Key<Options> = Key {
     name: "when",
     usage: "`when = \"idle\"` or `\"no_users\"`",
     read: |options, setting| {
-        noted(options, "when", setting).when = Some(word(setting, &["idle", "no_users"])?);
+        noted(options, "when", setting).when = Some(setting.word(&["idle", "no_users"])?);
         Ok(())
     },
 };
@@ -112,7 +110,7 @@ const SEARCH_SETTINGS: &[Key<Search>] = &[
         name: "method",
         usage: "`method = \"grid\"`, `\"bisect\"`, `\"random\"` or `\"adaptive\"`",
         read: |search, setting| {
-            search.method = Some(word(setting, &["grid", "bisect", "random", "adaptive"])?);
+            search.method = Some(setting.word(&["grid", "bisect", "random", "adaptive"])?);
             Ok(())
         },
     },
@@ -129,7 +127,7 @@ const SEARCH_SETTINGS: &[Key<Search>] = &[
     Key {
         name: "min_ms",
         usage: "whole milliseconds, such as `min_ms = 500`",
-        read: |search, setting| number(setting).map(|ms| search.min_ms = Some(ms.value)),
+        read: |search, setting| setting.number().map(|ms| search.min_ms = Some(ms.value)),
     },
     Key {
         name: "filter",
@@ -145,7 +143,7 @@ const SEARCH_SETTINGS: &[Key<Search>] = &[
 ];
 
 fn positive(setting: &Setting) -> Result<u64> {
-    match number(setting)? {
+    match setting.number()? {
         Number { value: 0, span } => Err(setting.misuse(span)),
         Number { value, .. } => Ok(value),
     }

@@ -1,11 +1,9 @@
 //! The settings of `precise(…)`.
 
-use std::str::FromStr;
-
 use proc_macro2::Span;
-use syn::{Ident, Lit, Result};
+use syn::{Ident, Result};
 
-use super::settings::{Key, Setting};
+use super::settings::{Key, Number, Setting};
 
 /// Settings that were left out keep the runtime's defaults.
 #[derive(Default)]
@@ -19,27 +17,25 @@ pub(crate) struct Precise {
     pub(crate) idempotent: bool,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Number<T> {
-    pub(crate) value: T,
-    pub(crate) span: Span,
-}
-
 const SETTINGS: &[Key<Precise>] = &[
     Key {
         name: "min_ms",
         usage: "whole milliseconds, such as `min_ms = 2000`",
-        read: |precise, setting| number(setting).map(|ms| precise.min_ms = Some(ms)),
+        read: |precise, setting| setting.number().map(|ms| precise.min_ms = Some(ms)),
     },
     Key {
         name: "max_ms",
         usage: "whole milliseconds, such as `max_ms = 20000`",
-        read: |precise, setting| number(setting).map(|ms| precise.max_ms = Some(ms)),
+        read: |precise, setting| setting.number().map(|ms| precise.max_ms = Some(ms)),
     },
     Key {
         name: "max_power_diff",
         usage: "a fraction, such as `max_power_diff = 0.005`",
-        read: |precise, setting| number(setting).map(|diff| precise.max_power_diff = Some(diff)),
+        read: |precise, setting| {
+            setting
+                .number()
+                .map(|diff| precise.max_power_diff = Some(diff))
+        },
     },
     Key {
         name: "method",
@@ -74,17 +70,4 @@ impl Precise {
         setting.list(SETTINGS, &mut precise)?;
         Ok(precise)
     }
-}
-
-pub(super) fn number<T: FromStr>(setting: &Setting) -> Result<Number<T>> {
-    let literal: Lit = setting.value()?;
-    let span = literal.span();
-    // A suffix is refused, or `min_ms = 2s` would mean two milliseconds.
-    let digits = match &literal {
-        Lit::Int(int) if matches!(int.suffix(), "" | "u64") => int.base10_digits(),
-        Lit::Float(float) if matches!(float.suffix(), "" | "f64") => float.base10_digits(),
-        _ => return Err(setting.misuse(span)),
-    };
-    let value = digits.parse().map_err(|_| setting.misuse(span))?;
-    Ok(Number { value, span })
 }

@@ -1,9 +1,11 @@
 //! The grammar that all options share: a list of `key`, `key = value` and `key(list)`.
 
+use std::str::FromStr;
+
 use proc_macro2::Span;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Ident, LitStr, Result, Token, parenthesized, token};
+use syn::{Error, Ident, Lit, LitStr, Result, Token, parenthesized, token};
 
 /// One key that a list accepts, and how to read what follows it into a `T`.
 pub(super) struct Key<T> {
@@ -18,6 +20,12 @@ pub(super) struct Setting<'a> {
     key: Ident,
     usage: &'static str,
     input: ParseStream<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Number<T> {
+    pub(crate) value: T,
+    pub(crate) span: Span,
 }
 
 /// Reads all of `input` into `target`. `owner` names the list in errors.
@@ -72,6 +80,29 @@ impl Setting<'_> {
         }
         let span = self.input.span();
         self.input.parse().map_err(|_| self.misuse(span))
+    }
+
+    /// Reads `= number`.
+    pub(super) fn number<T: FromStr>(&self) -> Result<Number<T>> {
+        let literal: Lit = self.value()?;
+        let span = literal.span();
+        // A suffix is refused, or `min_ms = 2s` would mean two milliseconds.
+        let digits = match &literal {
+            Lit::Int(int) if matches!(int.suffix(), "" | "u64") => int.base10_digits(),
+            Lit::Float(float) if matches!(float.suffix(), "" | "f64") => float.base10_digits(),
+            _ => return Err(self.misuse(span)),
+        };
+        let value = digits.parse().map_err(|_| self.misuse(span))?;
+        Ok(Number { value, span })
+    }
+
+    /// Reads `= "word"`, for one of `words`.
+    pub(super) fn word(&self, words: &[&str]) -> Result<LitStr> {
+        let word: LitStr = self.value()?;
+        if !words.contains(&word.value().as_str()) {
+            return Err(self.misuse(word.span()));
+        }
+        Ok(word)
     }
 
     /// Reads `= "word"` and gives the runtime's enum variant for that word.
