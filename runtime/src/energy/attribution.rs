@@ -63,4 +63,13 @@ pub(crate) enum Doubt {
 impl Doubt {
     /// In the order of the discriminants, which index arrays.
     pub(super) const ALL: [Self; 4] = [Self::Lockstep, Self::Rare, Self::Overlap, Self::Unsampled];
+
+    /// The estimator sees only time, and cannot tell a few long calls from a cycle of short ones.
+    pub(crate) fn given(self, calls: u64) -> Self {
+        const FEWEST_IN_A_CYCLE: u64 = 8;
+        match self {
+            Self::Lockstep if calls < FEWEST_IN_A_CYCLE => Self::Rare,
+            doubt => doubt,
+        }
+    }
 }

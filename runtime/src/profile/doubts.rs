@@ -112,7 +112,8 @@ impl Parts {
             let is_hit = |&(id, node): &(NodeId, &NodeSummary)| {
                 !node.claims.is_empty()
                     && !self.remarks.precise.contains_key(&id)
-                    && figure(id, meter).is_some_and(|figure| figure.doubt == Some(doubt))
+                    && figure(id, meter).and_then(|it| Some(it.doubt?.given(node.calls)))
+                        == Some(doubt)
             };
             let nodes: Vec<_> = self.nodes().filter(is_hit).map(|(_, node)| node).collect();
             let names = list(nodes.iter().map(|node| title(node)))?;

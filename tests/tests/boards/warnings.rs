@@ -68,6 +68,22 @@ fn calls_in_lockstep_are_flagged_and_point_to_their_caller() {
 }
 
 #[test]
+fn one_long_call_on_a_slow_sensor_is_not_said_to_run_in_a_cycle() {
+    let outcome = Outcome::of(Child::on(Board::rtx4090().counter_only()), |truth| {
+        std::thread::sleep(ms(300));
+        hot(truth, ms(500));
+        std::thread::sleep(ms(300));
+    });
+    let board = outcome.gpu(0);
+    assert!(
+        !board.warnings().contains(&"lockstep"),
+        "{}",
+        outcome.stderr
+    );
+    board.assert_warns("time_share");
+}
+
+#[test]
 fn a_debug_build_says_so() {
     let report = Outcome::of(Child::on(Board::a100()), |truth| hot(truth, ms(30))).report;
     let warned = report
