@@ -1,7 +1,11 @@
 //! One annotated function or scope in the source.
 
-use crate::entry::Entry;
+use std::any::Any;
+
 use crate::unit::Unit;
+
+/// What `main!()` needs to call the function. Its type lies downstream, so the harness downcasts it.
+type Entry = &'static (dyn Any + Send + Sync);
 
 /// What the attribute knows at compile time. A site is a `static`, identified by its address.
 #[derive(Debug)]
@@ -18,7 +22,7 @@ pub struct Site {
         not(feature = "harness"),
         allow(dead_code, reason = "only the harness reads it")
     )]
-    pub(crate) entry: Option<&'static Entry>,
+    pub(crate) entry: Option<Entry>,
 }
 
 /// A site's `budget` option.
@@ -91,7 +95,7 @@ impl Site {
         }
     }
 
-    pub const fn entry(self, entry: &'static Entry) -> Self {
+    pub const fn entry(self, entry: Entry) -> Self {
         Self {
             entry: Some(entry),
             ..self

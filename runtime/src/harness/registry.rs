@@ -28,7 +28,7 @@ impl Collected {
 pub(super) fn collect(binary: &str) -> Result<Vec<Collected>, String> {
     let own = format!("{binary}::");
     let collected = |site: &'static Site| {
-        let function = match site.entry? {
+        let function = match site.entry?.downcast_ref()? {
             Entry::Uncallable(reason) => Err(*reason),
             Entry::Candidate(function) if function.is_at_module_level() => Ok(function),
             Entry::Candidate(_) => Err(NOT_AT_MODULE_LEVEL),
