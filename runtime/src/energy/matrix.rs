@@ -1,4 +1,4 @@
-//! The little linear algebra that the fit needs.
+//! The little linear algebra that the fit needs, and a model's predictions.
 //!
 //! The inner loops are indexed `while` loops: users' tests build this crate unoptimised, where
 //! iterator chains are several times slower.
@@ -7,7 +7,7 @@ use std::ops::{Index, IndexMut};
 
 /// A dense matrix, indexed by row. Of a symmetric one, only the lower triangle is kept up.
 #[derive(Clone, Debug)]
-pub(super) struct Matrix {
+pub(crate) struct Matrix {
     pub(super) rows: usize,
     pub(super) columns: usize,
     cells: Vec<f64>,
@@ -28,7 +28,7 @@ impl IndexMut<usize> for Matrix {
 }
 
 /// As far as both reach. Four sums, so that the additions need not wait for each other.
-pub(super) fn dot(mut a: &[f64], mut b: &[f64]) -> f64 {
+pub(crate) fn dot(mut a: &[f64], mut b: &[f64]) -> f64 {
     let mut sums = [0.0; 4];
     while let ([a0, a1, a2, a3, a_rest @ ..], [b0, b1, b2, b3, b_rest @ ..]) = (a, b) {
         sums = [
@@ -47,7 +47,7 @@ pub(super) fn dot(mut a: &[f64], mut b: &[f64]) -> f64 {
 }
 
 /// `sum += factor × terms`, as far as both reach.
-pub(super) fn add_scaled(sum: &mut [f64], factor: f64, terms: &[f64]) {
+pub(crate) fn add_scaled(sum: &mut [f64], factor: f64, terms: &[f64]) {
     let (mut i, length) = (0, sum.len().min(terms.len()));
     while i < length {
         sum[i] += factor * terms[i];
@@ -56,7 +56,7 @@ pub(super) fn add_scaled(sum: &mut [f64], factor: f64, terms: &[f64]) {
 }
 
 impl Matrix {
-    pub(super) fn zeros(rows: usize, columns: usize) -> Self {
+    pub(crate) fn zeros(rows: usize, columns: usize) -> Self {
         Self {
             rows,
             columns,
@@ -74,7 +74,7 @@ impl Matrix {
 
     /// Adds `MᵀM` to a symmetric matrix. This is most of the estimator's work, so it takes four
     /// rows of `M` at a time and skips their zeros.
-    pub(super) fn add_products(&mut self, m: &Self) {
+    pub(crate) fn add_products(&mut self, m: &Self) {
         let size = self.rows;
         let zeros = vec![0.0; size];
         let row = |index: usize| {
@@ -137,11 +137,11 @@ impl Matrix {
 }
 
 /// The lower triangular `L` of `M = L Lᵀ`.
-pub(super) struct Cholesky(Matrix);
+pub(crate) struct Cholesky(Matrix);
 
 impl Cholesky {
     /// Factors `M + diag(ridge)`, of the first `ridge.len()` rows of a positive semidefinite `M`.
-    pub(super) fn new(matrix: &Matrix, ridge: &[f64]) -> Self {
+    pub(crate) fn new(matrix: &Matrix, ridge: &[f64]) -> Self {
         let size = ridge.len();
         let mut lower = Matrix::zeros(size, size);
         let mut row = vec![0.0; size];
@@ -159,7 +159,7 @@ impl Cholesky {
     }
 
     /// The `x` of `M x = b`.
-    pub(super) fn solve(&self, mut b: Vec<f64>) -> Vec<f64> {
+    pub(crate) fn solve(&self, mut b: Vec<f64>) -> Vec<f64> {
         for i in 0..b.len() {
             let row = &self.0[i];
             b[i] = (b[i] - dot(&b[..i], row)) / row[i];

@@ -27,7 +27,7 @@ mod lag_space;
 mod lag_trial;
 mod ledger;
 mod levels;
-mod matrix;
+pub(crate) mod matrix;
 mod mixing;
 mod occupancy;
 mod reading;

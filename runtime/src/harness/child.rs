@@ -1,14 +1,13 @@
 //! The child's side: records one test or entry, and exits.
 
-use std::any::Any;
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::exchange::{Exchange, Outcome};
 use super::files::Files;
 use super::verdict::{FAILED, required_meters};
+use crate::model::caught;
 use crate::platform;
 use crate::profile::ProfileBuilder;
 use crate::registry;
@@ -73,16 +72,8 @@ pub(super) fn record(
     let profile = profile.path(&files.profile).start();
     let profile = profile.map_err(|error| error.to_string())?;
     drop(meters);
-    let outcome = catch_unwind(AssertUnwindSafe(work));
+    let outcome = caught(work);
     let finished = profile.finish();
-    let remarks = outcome.unwrap_or_else(|panic| Err(panicked(&*panic)))?;
+    let remarks = outcome.map_err(|panic| format!("it {panic}"))??;
     finished.map(|_| remarks).map_err(|error| error.to_string())
-}
-
-fn panicked(payload: &(dyn Any + Send)) -> String {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    match text.or(payload.downcast_ref().copied()) {
-        Some(text) => format!("it panicked: {text}"),
-        None => "it panicked".to_owned(),
-    }
 }

@@ -9,6 +9,9 @@ use std::{env, io};
 /// Names the folder, in the child and in whatever the child starts.
 pub(super) const VARIABLE: &str = "JOULETRACE_HARNESS_CHILD";
 
+/// Makes a sweep discard its saved model.
+pub(super) const FRESH: &str = "JOULETRACE_FRESH";
+
 /// Which test or entry the child is to run.
 const NAME: &str = "name";
 /// Locked for as long as the parent lives.

@@ -8,7 +8,9 @@ use std::{env, fs, thread};
 use super::exchange::{self, Exchange, Outcome};
 use super::files::Files;
 use super::turn::Turn;
-use super::verdict::Findings;
+use super::verdict::{Findings, broken_budgets};
+use crate::model::crash;
+use crate::platform::say;
 
 /// Often enough that output seems live.
 const RELAY_EVERY: Duration = Duration::from_millis(20);
@@ -35,11 +37,43 @@ pub(super) fn supervise(name: &str, files: &Files, arguments: &[&str], output: O
         Ok(turn) => turn,
         Err(cause) => return Findings::failed(cause),
     };
-    let outcome = run_child(name, arguments, output);
+    let findings = outlast_crashes(name, files, arguments, output);
     let _ = fs::remove_file(&files.earlier);
-    match outcome {
-        Ok(outcome) => Findings::of(outcome, &files.profile),
-        Err(cause) => Findings::failed(format!("cannot run it in a child process: {cause}")),
+    findings.unwrap_or_else(|cause| {
+        Findings::failed(format!("cannot run it in a child process: {cause}"))
+    })
+}
+
+/// A point that ends a sweep's process fails alone, and a new process takes the rest.
+fn outlast_crashes(
+    name: &str,
+    files: &Files,
+    arguments: &[&str],
+    output: Output,
+) -> io::Result<Findings> {
+    let (mut saved_points, mut broken) = (0, Vec::new());
+    loop {
+        let mut command = Command::new(env::current_exe()?);
+        command.args(arguments);
+        if saved_points > 0 {
+            command.env(exchange::FRESH, "0");
+        }
+        let (outcome, pid, status) = run_child(command, name, output)?;
+        let mut findings = Findings::of(outcome, &files.profile);
+        // A model that does not grow is not being resumed, and would crash for ever.
+        let model = crash::record(&files.model, pid, status);
+        let Some(model) = model.filter(|model| model.points.len() > saved_points) else {
+            findings.failures.append(&mut broken);
+            return Ok(findings);
+        };
+        saved_points = model.points.len();
+        say(format_args!("{name}: {}", model.points[saved_points - 1]));
+        if let Some(report) = &findings.report {
+            broken.append(&mut broken_budgets(report));
+        }
+        for stale in [&files.profile, &files.earlier] {
+            let _ = fs::remove_file(stale);
+        }
     }
 }
 
@@ -57,13 +91,15 @@ fn make_room(files: &Files) -> Result<(), String> {
     })
 }
 
-fn run_child(name: &str, arguments: &[&str], output: Output) -> io::Result<Outcome> {
+/// Also gives the child's process id, and how it ended.
+fn run_child(
+    mut command: Command,
+    name: &str,
+    output: Output,
+) -> io::Result<(Outcome, u32, ExitStatus)> {
     let folder = tempfile::TempDir::with_prefix("jouletrace-")?;
     let (exchange, _alive) = Exchange::create(folder.path(), name)?;
-    let mut command = Command::new(env::current_exe()?);
-    command
-        .args(arguments)
-        .env(exchange::VARIABLE, folder.path());
+    command.env(exchange::VARIABLE, folder.path());
     if output != Output::Shared {
         command.stdout(exchange.output_for_writing()?);
     }
@@ -80,14 +116,15 @@ fn run_child(name: &str, arguments: &[&str], output: Output) -> io::Result<Outco
         exchange.output()?.read_to_end(&mut bytes)?;
         print!("{}", String::from_utf8_lossy(&bytes));
     }
-    Ok(match exchange.outcome() {
+    let outcome = match exchange.outcome() {
         Some(Err(cause)) => Err(cause),
         _ if !exchange.has_started() => Err(format!(
             "its process ended before reaching it, with {status}"
         )),
         _ if !status.success() => Err(format!("its process ended with {status}")),
         outcome => outcome.unwrap_or(Ok(Vec::new())),
-    })
+    };
+    Ok((outcome, child.id(), status))
 }
 
 fn relay(child: &mut Child, exchange: &Exchange) -> io::Result<ExitStatus> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::mpsc::{self, Sender};
+use std::sync::Mutex;
 
 use libtest_mimic::{Arguments, Completion, Failed, FormatSetting, Trial};
 
@@ -13,7 +13,10 @@ use super::registry::{self, Collected};
 use super::results::{Results, Row};
 use super::verdict::FAILED;
 use super::work;
-use crate::platform::say;
+use crate::platform::{lock, say};
+
+/// Of the entries that have run. A trial cannot borrow, and `main` runs once.
+static ROWS: Mutex<Vec<Row>> = Mutex::new(Vec::new());
 
 /// Runs the collected functions of the binary whose `main` is in `module`.
 pub fn main(module: &'static str) -> ExitCode {
@@ -36,13 +39,12 @@ pub fn main(module: &'static str) -> ExitCode {
     // `cargo bench` would skip tests, and nextest cannot read libtest-mimic's list of benchmarks.
     arguments.bench = false;
     arguments.test_threads = Some(1);
-    let (sender, rows) = mpsc::channel();
     let trials = entries.into_iter();
-    let trials = trials.map(|entry| trial(binary, entry, &arguments, sender.clone()));
+    let trials = trials.map(|entry| trial(binary, entry, &arguments));
     let conclusion = libtest_mimic::run(&arguments, trials.collect());
 
     let results = Results {
-        rows: rows.try_iter().collect(),
+        rows: std::mem::take(&mut lock(&ROWS)),
         folder: files::folder(binary),
     };
     let _ = match arguments.format {
@@ -53,12 +55,7 @@ pub fn main(module: &'static str) -> ExitCode {
     conclusion.exit_code()
 }
 
-fn trial(
-    binary: &'static str,
-    entry: Collected,
-    arguments: &Arguments,
-    rows: Sender<Row>,
-) -> Trial {
+fn trial(binary: &'static str, entry: Collected, arguments: &Arguments) -> Trial {
     let runs_ignored = arguments.ignored || arguments.include_ignored;
     // The flag has no room for a reason, so it is set only where it selects.
     let is_flagged = entry.ignored().is_some() && (arguments.list || runs_ignored);
@@ -68,7 +65,7 @@ fn trial(
     let shows_tree = arguments.nocapture || arguments.show_output;
     let run = move |entry: Collected| {
         if let Some(reason) = skipped {
-            let _ = rows.send(Row::ignored(&entry, reason));
+            lock(&ROWS).push(Row::ignored(&entry, reason));
             return Ok(Completion::ignored_with(reason));
         }
         let (path, files) = (
@@ -77,7 +74,7 @@ fn trial(
         );
         let flags: &[_] = if shows_tree { &["--nocapture"] } else { &[] };
         let findings = parent::supervise(&path, &files, flags, Output::Shared);
-        let _ = rows.send(Row::of(&entry, &findings, &files));
+        lock(&ROWS).push(Row::of(&entry, &findings, &files));
         match findings.failures.is_empty() {
             true => Ok(Completion::Completed),
             false => Err(Failed::from(findings.failures.join("\n"))),

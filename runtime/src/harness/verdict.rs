@@ -27,6 +27,15 @@ pub(super) fn required_meters() -> Vec<String> {
     ids.map(str::to_owned).collect()
 }
 
+pub(super) fn broken_budgets(report: &Report) -> Vec<String> {
+    let broken = report
+        .budgets()
+        .filter(|(_, it)| it.verdict == Verdict::Broken);
+    broken
+        .map(|(node, budget)| sentence(node, budget))
+        .collect()
+}
+
 impl Findings {
     pub(super) fn failed(cause: String) -> Self {
         Self {
@@ -59,11 +68,7 @@ impl Findings {
     }
 
     fn judge(&mut self, report: Report) {
-        let broken = report
-            .budgets()
-            .filter(|(_, it)| it.verdict == Verdict::Broken);
-        self.failures
-            .extend(broken.map(|(node, budget)| sentence(node, budget)));
+        self.failures.append(&mut broken_budgets(&report));
         if !report.complete && self.failures.is_empty() {
             let cause = "it ended without its final profile, so its budgets cannot be checked";
             self.failures.push(cause.to_owned());

@@ -4,30 +4,31 @@ use std::cell::Cell;
 use std::fs;
 
 use super::child;
-use super::exchange::Outcome;
+use super::exchange::{FRESH, Outcome};
 use super::files::Files;
 use super::registry::Collected;
 use super::runs::{Once, precisely};
 use crate::entry::{Axis, Candidate, Plan, Work};
 use crate::model::{Parameter, Setting, Sweep, Value, When};
-use crate::{Error, Profile, profile};
-
-const FRESH: &str = "JOULETRACE_FRESH";
+use crate::{Error, Profile, Report, profile};
 
 pub(super) fn perform(entry: &Collected, files: &Files, shows_tree: bool) -> Outcome {
     let function = entry.function?;
     let (plan, profile) = (&function.plan, Profile::builder().quiet(!shows_tree));
     let when = plan.when.map_or(Ok(When::Now), str::parse).map_err(text)?;
     if plan.sweeps {
-        let has_measured = Cell::new(false);
+        let measured = Cell::new(0);
         // The sweep does the repeating.
-        let mut remarks = child::record(files, profile.precise(false), || {
+        let mut outcome = child::record(files, profile.precise(false), || {
             prepared(function, |work| {
-                sweep(entry, plan, when, work, files, &has_measured)
+                sweep(entry, plan, when, work, files, &measured)
             })
-        })?;
-        remarks.extend((!has_measured.get()).then(|| keep_earlier_profile(files)));
-        return Ok(remarks);
+        });
+        if measured.get() == 0 {
+            let remark = keep_earlier_profile(files);
+            outcome = outcome.map(|_| vec![remark]);
+        }
+        return outcome;
     }
     when.wait().map_err(text)?;
     child::record(files, profile, || {
@@ -39,13 +40,12 @@ pub(super) fn perform(entry: &Collected, files: &Files, shows_tree: bool) -> Out
 
 /// Or else a broken budget would pass on the second try.
 fn keep_earlier_profile(files: &Files) -> String {
-    let profile = match fs::rename(&files.earlier, &files.profile) {
-        Ok(()) => "the profile and budgets are the earlier run's",
-        Err(_) => "any budget is unchecked",
+    let is_whole = Report::load(&files.earlier).is_ok_and(|report| report.complete);
+    let profile = match is_whole && fs::rename(&files.earlier, &files.profile).is_ok() {
+        true => "the profile and budgets are the earlier run's",
+        false => "any budget is unchecked",
     };
-    format!(
-        "its model was complete, so nothing was measured, and {profile}; {FRESH}=1 measures it anew"
-    )
+    format!("no point was left, so nothing was measured, and {profile}; {FRESH}=1 measures it anew")
 }
 
 fn text(error: Error) -> String {
@@ -65,7 +65,7 @@ fn sweep(
     when: When,
     work: &Work<'_>,
     files: &Files,
-    has_measured: &Cell<bool>,
+    measured: &Cell<usize>,
 ) -> Outcome {
     let indices =
         |at: &Setting| -> Vec<_> { work.axes.iter().map(|axis| at.index(axis.name())).collect() };
@@ -74,6 +74,7 @@ fn sweep(
         .fresh(profile::switch(FRESH).map_err(text)? == Some(true))
         .when(when)
         .filter(|at| (work.filter)(&indices(at)));
+    sweep.is_supervised = true;
     for axis in work.axes {
         sweep = sweep.parameter(parameter(*axis));
     }
@@ -91,7 +92,7 @@ fn sweep(
     }
 
     let point = |at: &Setting| {
-        has_measured.set(true);
+        measured.set(measured.get() + 1);
         indices(at)
     };
     let repeats = profile::switch("JOULETRACE_PRECISE").map_err(text)? != Some(false);
@@ -99,15 +100,17 @@ fn sweep(
         Some(precise) => sweep.run_with(|at| precisely(precise, plan, work, &point(at))),
         None => sweep.try_run(|at, runs| (work.measure)(&point(at), runs)),
     };
-    model.map(|_| Vec::new()).map_err(text)
+    let (measured, all) = (measured.get(), model.map_err(text)?.points.len());
+    Ok(Vec::from_iter((measured < all).then(|| {
+        format!("it was resumed, so the profile and budgets cover only the last {measured} of its {all} points")
+    })))
 }
 
 fn parameter(axis: &dyn Axis) -> Parameter {
-    let value = |written: &String| {
-        let unquoted = |quote| written.strip_prefix(quote)?.strip_suffix(quote);
-        let text = unquoted('"').or_else(|| unquoted('\''));
-        text.map_or_else(|| Value::parse(written), Value::from)
-    };
-    let values = axis.written().iter().map(value).collect();
+    let values = axis
+        .written()
+        .iter()
+        .map(|it| Value::from_debug(it))
+        .collect();
     Parameter::from_iterable(axis.name(), values, axis.is_iterator())
 }

@@ -69,7 +69,11 @@ pub struct Point {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pending {
     pub(super) at: BTreeMap<String, Value>,
+    /// How often the process may have ended because of it.
     pub(super) attempts: u32,
+    /// The process that measures it.
+    #[serde(default)]
+    pub(super) pid: u32,
 }
 
 /// Whether a file says that it is a model, of any version.
@@ -113,6 +117,32 @@ impl Model {
         self.points
             .iter()
             .filter_map(|point| point.figures.as_ref())
+    }
+
+    pub(super) fn record(
+        &mut self,
+        at: BTreeMap<String, Value>,
+        outcome: Result<Figures, String>,
+    ) -> &Point {
+        let (figures, error) = match outcome.and_then(|figures| figures.check().map(|()| figures)) {
+            Ok(mut figures) => {
+                self.warn(&mut figures.warnings);
+                (Some(figures), None)
+            }
+            Err(error) => (None, Some(error)),
+        };
+        self.pending = None;
+        self.points.push(Point { at, figures, error });
+        &self.points[self.points.len() - 1]
+    }
+
+    /// Takes the warnings, and keeps those that are new.
+    pub(super) fn warn(&mut self, warnings: &mut Vec<Warning>) {
+        for warning in std::mem::take(warnings) {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
     }
 
     pub(super) fn error(&self, reason: impl Into<String>) -> Error {

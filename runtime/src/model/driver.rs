@@ -1,6 +1,5 @@
 //! Runs a sweep: pick a point, save, wait, measure.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
@@ -11,10 +10,12 @@ use super::search::Planner;
 use super::setting::spelled;
 use super::store::Store;
 use super::when::Watch;
-use super::{Figures, Host, Model, Point, Search, Setting, Sweep, Value, When};
+use super::{Figures, Host, Model, Point, Search, Setting, Sweep, When};
 use crate::Error;
+use crate::precise::Running;
 
-/// A point at which the process ended this often is taken to be the cause. Twice may be chance.
+/// A point at which the process ended this often, for no known reason, is taken to be the cause.
+/// Twice may be chance.
 const MOST_ATTEMPTS: u32 = 3;
 
 type Measure<'a> = dyn FnMut(&Setting<'_>, &mut Meters) -> Result<Figures, String> + 'a;
@@ -33,9 +34,9 @@ pub(super) fn run(sweep: &Sweep<'_>, measure: &mut Measure<'_>) -> Result<Model,
             model.pending = None;
         }
         if let count @ 1.. = model.points.len() {
-            let path = store.file().display();
+            let (path, s) = (store.file().display(), if count == 1 { "" } else { "s" });
             progress.say(&format!(
-                "resuming after {count} points in {path}; delete it to measure them again"
+                "resuming after {count} point{s} in {path}; delete it to start over"
             ));
         }
     }
@@ -58,10 +59,12 @@ pub(super) fn run(sweep: &Sweep<'_>, measure: &mut Measure<'_>) -> Result<Model,
         let outcome = if attempts < MOST_ATTEMPTS {
             model.pending = Some(Pending {
                 at: setting.to_map(),
-                attempts: attempts + 1,
+                attempts: attempts + u32::from(!sweep.is_supervised),
+                pid: std::process::id(),
             });
             save(&model)?;
             progress.begin_point(model.points.len(), step.left, &setting.to_string());
+            let _running = Running::start();
             caught(|| measure(&setting, &mut meters)).and_then(|outcome| outcome)
         } else {
             Err(format!(
@@ -71,10 +74,10 @@ pub(super) fn run(sweep: &Sweep<'_>, measure: &mut Measure<'_>) -> Result<Model,
         let stops = (sweep.stop)();
         if stops && outcome.is_err() {
             model.pending = None;
-        } else if let Some(error) = &record(&mut model, setting.to_map(), outcome).error {
+        } else if let Some(error) = &model.record(setting.to_map(), outcome).error {
             progress.say(&format!("{setting} failed: {error}"));
         }
-        warn(&mut model, &mut meters);
+        model.warn(&mut meters.warnings);
         if stops {
             return save(&model).map(|()| model);
         }
@@ -119,30 +122,8 @@ fn blank(sweep: &Sweep<'_>, meters: &Meters) -> Model {
     }
 }
 
-fn record(
-    model: &mut Model,
-    at: BTreeMap<String, Value>,
-    outcome: Result<Figures, String>,
-) -> &Point {
-    let (figures, error) = match outcome.and_then(|figures| figures.check().map(|()| figures)) {
-        Ok(figures) => (Some(figures), None),
-        Err(error) => (None, Some(error)),
-    };
-    model.pending = None;
-    model.points.push(Point { at, figures, error });
-    &model.points[model.points.len() - 1]
-}
-
-fn warn(model: &mut Model, meters: &mut Meters) {
-    for warning in meters.warnings.drain(..) {
-        if !model.warnings.contains(&warning) {
-            model.warnings.push(warning);
-        }
-    }
-}
-
 /// Turns a panic of the user's code into its message.
-pub(super) fn caught<R>(work: impl FnOnce() -> R) -> Result<R, String> {
+pub(crate) fn caught<R>(work: impl FnOnce() -> R) -> Result<R, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         match text.or(panic.downcast_ref::<&str>().copied()) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::EnergyMethod;
+use crate::report::{EnergyMethod, Warning};
 use crate::sort;
 use crate::{Estimate, MeteredEnergy};
 
@@ -26,6 +26,9 @@ pub struct Figures {
     /// The mean energy of one run, on each meter that gave a reading.
     #[serde(default)]
     pub energy: Vec<Energy>,
+    /// On their way to the model's own.
+    #[serde(skip)]
+    pub(super) warnings: Vec<Warning>,
 }
 
 /// The time of one run.
@@ -62,6 +65,7 @@ impl Figures {
             samples: samples.len() as u64,
             time: Time::of(&seconds)?,
             energy: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 
@@ -71,6 +75,7 @@ impl Figures {
             samples: 1,
             time: Time { value_s, error_s },
             energy: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -98,26 +103,27 @@ impl Figures {
 
     /// JSON cannot hold a NaN, so one would spoil the whole file.
     pub(super) fn check(&self) -> Result<(), String> {
-        let joules = self
-            .energy
-            .iter()
-            .flat_map(|e| [Some(e.value_j), e.low_j, e.high_j]);
-        let all = [Some(self.time.value_s), self.time.error_s]
-            .into_iter()
-            .chain(joules);
-        match all
-            .flatten()
-            .find(|value| !(0.0..f64::INFINITY).contains(value))
-        {
+        let mut all = vec![Some(self.time.value_s), self.time.error_s];
+        for energy in &self.energy {
+            all.extend([Some(energy.value_j), energy.low_j, energy.high_j]);
+        }
+        let is_wrong = |value: &f64| !(0.0..f64::INFINITY).contains(value);
+        match all.iter().find_map(|value| value.filter(is_wrong)) {
             Some(value) => Err(format!("{value} is no time or energy")),
             None => Ok(()),
         }
     }
 }
 
-/// The time is the estimate's, by its own method.
+/// The time is the estimate's, by its own method. Its warnings become the model's.
 impl From<&Estimate> for Figures {
     fn from(estimate: &Estimate) -> Self {
+        const UNSETTLED: &str = "at some points the power had not settled by `max_ms`; raise \
+                                 `max_ms` or `max_power_diff`";
+        let mut warnings = estimate.warnings.clone();
+        if !estimate.converged {
+            warnings.push(Warning::new("not_converged", UNSETTLED));
+        }
         let time = estimate.time;
         let stretches = time.count.min(STRETCHES as u64) as f64;
         let energy = |figure: &MeteredEnergy| {
@@ -136,27 +142,26 @@ impl From<&Estimate> for Figures {
                 error_s: (time.count > 1).then(|| time.stdev.as_secs_f64() / stretches.sqrt()),
             },
             energy: estimate.energy.iter().filter_map(energy).collect(),
+            warnings,
         }
     }
 }
 
 impl Time {
     pub(super) fn of(seconds: &[f64]) -> Option<Self> {
-        let value_s = median(seconds.iter().copied())?;
+        let value_s = median(seconds.to_vec())?;
         let stretches = seconds.chunks(seconds.len().div_ceil(STRETCHES));
-        let medians: Vec<_> = stretches
-            .filter_map(|runs| median(runs.iter().copied()))
-            .collect();
+        let medians: Vec<_> = stretches.filter_map(|runs| median(runs.to_vec())).collect();
         let count = medians.len() as f64;
         // Robust, as the median is: one stalled run must not make the point look noisy.
-        let deviation = median(medians.iter().map(|m| (m - value_s).abs()))? * DEVIATIONS_PER_MAD;
+        let deviation =
+            median(medians.iter().map(|m| (m - value_s).abs()).collect())? * DEVIATIONS_PER_MAD;
         let error_s = (count > 1.0).then(|| MEDIAN_ERROR * deviation / (count - 1.0).sqrt());
         Some(Self { value_s, error_s })
     }
 }
 
-pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.collect();
+pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
     sort::by(&mut values, f64::total_cmp);
     let upper = *values.get(values.len() / 2)?;
     Some(upper.midpoint(values[(values.len() - 1) / 2]))

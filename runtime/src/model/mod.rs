@@ -19,6 +19,7 @@
 //! ```
 
 mod best;
+pub(crate) mod crash;
 pub(crate) mod data;
 mod display;
 mod driver;
@@ -41,6 +42,7 @@ mod when;
 
 pub use self::best::Objective;
 pub use self::data::{Model, Point};
+pub(crate) use self::driver::caught;
 pub use self::figures::{Energy, Figures, Time};
 pub use self::host::{Host, HostMeter};
 pub use self::parameter::Parameter;

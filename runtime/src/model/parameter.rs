@@ -1,11 +1,11 @@
 //! A named set of values to sweep over.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::Value;
+use crate::sort;
 
 /// A named set of values. A range is searched and interpolated; a list is enumerated.
 ///
@@ -95,13 +95,13 @@ impl Parameter {
                 format!("the range of `{name}` must be numbers that only rise or only fall; sort them, or make it a list")
             });
         }
-        let mut seen = HashSet::new();
-        match self
-            .values
-            .iter()
-            .find(|value| !seen.insert(value.to_string()))
-        {
-            Some(value) => Err(format!("`{name}` has the value {value} twice; remove one")),
+        let mut written: Vec<_> = self.values.iter().map(Value::to_string).collect();
+        sort::rising(&mut written);
+        match written.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(format!(
+                "`{name}` has the value {} twice; remove one",
+                pair[0]
+            )),
             None => Ok(()),
         }
     }

@@ -60,13 +60,15 @@ impl Model {
                 "{at} is at or next to a point that failed, so nothing is known there"
             )));
         };
-        let energy = |meter| match figure(&surface::of(self, &space, Some(meter))) {
-            Found::Figure(joules) => Some((meter.to_owned(), joules.value)),
-            _ => None,
-        };
+        let mut energy_j = BTreeMap::new();
+        for meter in self.meters() {
+            if let Found::Figure(joules) = figure(&surface::of(self, &space, Some(meter))) {
+                energy_j.insert(meter.to_owned(), joules.value);
+            }
+        }
         Ok(Prediction {
             time_s,
-            energy_j: self.meters().into_iter().filter_map(energy).collect(),
+            energy_j,
             measured: space
                 .cell(at)
                 .is_some_and(|cell| time.iter().any(|p| p.0 == cell)),

@@ -2,6 +2,7 @@
 
 use super::space::Axis;
 use super::surface::{Found, Noisy, Surface};
+use crate::energy::matrix::{Cholesky, Matrix, add_scaled, dot};
 use crate::sort;
 
 /// Neighbours per unknown of the fitted plane: enough to average noise, few enough to stay local.
@@ -29,16 +30,7 @@ pub(super) fn at(points: &Surface, axes: &[Axis<'_>], xs: &[f64]) -> Found {
         Some(&(distance, _, Found::Figure(nearest))) if distance > 0.0 => nearest.noise,
         Some(&(.., found)) => return found,
     };
-    let rows = near
-        .into_iter()
-        .filter_map(|(distance, offsets, found)| match found {
-            Found::Figure(figure) if figure.value > 0.0 => {
-                let row = [offsets, vec![1.0, figure.value.ln()]].concat();
-                Some((1.0 / distance, row))
-            }
-            _ => None,
-        });
-    let value = intercept(&rows.collect::<Vec<_>>(), axes.len()).exp();
+    let value = intercept(&near, axes.len()).exp();
     if value.is_finite() {
         Found::Figure(Noisy { value, noise })
     } else {
@@ -56,28 +48,21 @@ fn offset(axis: &Axis<'_>, from: f64, to: f64) -> f64 {
     }
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// Weighted least squares on rows of offsets, a 1 and the figure, by eliminating the slopes.
-fn intercept(rows: &[(f64, Vec<f64>)], slopes: usize) -> f64 {
-    let moment = |i: usize, j: usize| {
-        rows.iter()
-            .map(|(weight, row)| weight * row[i] * row[j])
-            .sum()
-    };
-    let equation = |i| (0..slopes + 2).map(|j| moment(i, j)).collect();
-    let mut normal: Vec<Vec<f64>> = (0..=slopes).map(equation).collect();
-    for i in 0..slopes {
-        normal[i][i] += RIDGE;
-        let pivot = normal[i].clone();
-        for row in &mut normal[i + 1..] {
-            let factor = row[i] / pivot[i];
-            row.iter_mut()
-                .zip(&pivot)
-                .for_each(|(entry, p)| *entry -= factor * p);
+/// The plane's height at the point asked for, by least squares in which near points weigh more.
+fn intercept(near: &[(f64, Vec<f64>, Found)], slopes: usize) -> f64 {
+    let mut rows = Matrix::zeros(near.len(), slopes + 2);
+    for (index, (distance, offsets, found)) in near.iter().enumerate() {
+        if let Found::Figure(figure) = found
+            && figure.value > 0.0
+        {
+            let row = [offsets, &[1.0, figure.value.ln()][..]].concat();
+            add_scaled(&mut rows[index], distance.sqrt().recip(), &row);
         }
     }
-    normal[slopes][slopes + 1] / normal[slopes][slopes]
+    let mut moments = Matrix::zeros(slopes + 2, slopes + 2);
+    moments.add_products(&rows);
+    let mut ridge = vec![RIDGE; slopes];
+    ridge.push(0.0);
+    let products = moments[slopes + 1][..=slopes].to_vec();
+    Cholesky::new(&moments, &ridge).solve(products)[slopes]
 }

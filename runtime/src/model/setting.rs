@@ -44,9 +44,11 @@ impl Setting<'_> {
     }
 
     pub(super) fn to_map(&self) -> BTreeMap<String, Value> {
-        self.iter()
-            .map(|(name, value)| (name.to_owned(), value.clone()))
-            .collect()
+        let mut map = BTreeMap::new();
+        for (name, value) in self.iter() {
+            map.insert(name.to_owned(), value.clone());
+        }
+        map
     }
 
     #[track_caller]

@@ -34,6 +34,8 @@ pub struct Sweep<'a> {
     pub(super) meter: Option<String>,
     pub(super) quiet: bool,
     pub(super) command: Vec<String>,
+    /// A parent sees how this process ends, and counts the attempts: see [`super::crash`].
+    pub(crate) is_supervised: bool,
 }
 
 impl<'a> Sweep<'a> {
@@ -60,6 +62,7 @@ impl<'a> Sweep<'a> {
             meter: None,
             quiet: false,
             command: Vec::new(),
+            is_supervised: false,
         }
     }
 
@@ -223,6 +226,7 @@ impl<'a> Sweep<'a> {
                 samples: sampler.runs,
                 time: sampler.median().ok_or(UNTIMED)?,
                 energy: meters.energy(&sampler),
+                warnings: Vec::new(),
             })
         })
     }

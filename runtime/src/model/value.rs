@@ -33,6 +33,21 @@ impl Value {
             .unwrap_or_else(|| text.into())
     }
 
+    /// From a value's `Debug` form, in which floats have a point or an exponent, and text has quotes.
+    pub(crate) fn from_debug(written: &str) -> Self {
+        let unquoted = |quote| written.strip_prefix(quote)?.strip_suffix(quote);
+        if let Some(text) = unquoted('"').or_else(|| unquoted('\'')) {
+            // The common escapes are JSON's too.
+            return Self::Text(
+                serde_json::from_slice(written.as_bytes()).unwrap_or_else(|_| text.into()),
+            );
+        }
+        match written.parse::<f64>() {
+            Ok(number) if written.contains(['.', 'e']) => number.into(),
+            _ => Self::parse(written),
+        }
+    }
+
     /// The value, if it is a number.
     pub fn as_f64(&self) -> Option<f64> {
         match *self {

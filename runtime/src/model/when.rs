@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
-use std::{env, fmt, thread};
+use std::{env, fmt, io, thread};
 
 use crate::Error;
 use crate::platform::{self, CpuUse};
@@ -63,6 +63,7 @@ impl FromStr for When {
 pub(super) struct Watch {
     when: When,
     limit: Duration,
+    cpu_use: fn() -> io::Result<CpuUse>,
     last: Option<(Instant, CpuUse)>,
 }
 
@@ -75,6 +76,7 @@ impl Watch {
         Ok(Self {
             when,
             limit,
+            cpu_use: platform::cpu_use,
             last: None,
         })
     }
@@ -111,7 +113,7 @@ impl Watch {
     }
 
     fn load(&mut self) -> Result<Option<String>, String> {
-        let read = || match platform::cpu_use() {
+        let read = || match (self.cpu_use)() {
             Ok(used) => Ok((Instant::now(), used)),
             Err(error) => Err(format!(
                 "the machine's load cannot be read ({error}); drop the condition"
@@ -123,7 +125,8 @@ impl Watch {
         } else if since.elapsed() < WINDOW {
             return Ok(None);
         }
-        let (now, after) = *self.last.insert(read()?);
+        let (now, after) = read()?;
+        self.last = Some((now, after));
         Ok(foreign_load(before, after, now - since))
     }
 }
@@ -176,6 +179,8 @@ fn other_logins(all: &str, own: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+
     use super::*;
 
     fn load(all_s: f64, own_s: f64, cores: usize) -> Option<String> {
@@ -199,6 +204,29 @@ mod tests {
             load(16.0, 14.0, 8).unwrap(),
             "other processes keep 1.0 cores busy"
         );
+    }
+
+    #[test]
+    fn a_wait_ends_once_the_others_stop_and_the_next_does_not_pause() {
+        thread_local!(static READS: Cell<u32> = const { Cell::new(0) });
+        let mut watch = Watch::new(When::Idle, Some(Duration::MAX)).unwrap();
+        // Others are busy until the second read, and this process throughout.
+        watch.cpu_use = || {
+            let read = READS.replace(READS.get() + 1);
+            let own_s = 1e3 * f64::from(read);
+            let all_s = own_s + 1e3 * f64::from(read.min(1));
+            Ok(CpuUse {
+                all_s,
+                own_s,
+                cores: 2,
+            })
+        };
+        let said = Cell::new(0);
+        let say = |_: &str| said.set(said.get() + 1);
+        watch.wait(&say).unwrap();
+        assert_eq!((READS.get(), said.get()), (3, 1));
+        watch.wait(&say).unwrap();
+        assert_eq!(said.get(), 1);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! What differs between operating systems, one file each, and the crate's own threads.
 
+#[cfg(feature = "harness")]
+mod blame;
 mod constructor;
 mod counter;
 #[cfg(feature = "harness")]
@@ -11,6 +13,8 @@ mod signals;
 mod system;
 mod threads;
 
+#[cfg(feature = "harness")]
+pub(crate) use blame::Blame;
 pub(crate) use counter::{has_steady_ticks, ticks};
 #[cfg(feature = "harness")]
 pub(crate) use load::{CpuUse, cpu_use};

@@ -28,13 +28,19 @@ thread_local! {
     static RUNNING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether this thread is inside [`Precise::run`], where a function's own repeats would pass for one run.
+/// Whether this thread is inside [`Precise::run`] or a sweep, where a function's own repeats would pass for one run.
 pub(crate) fn is_running() -> bool {
     RUNNING.get()
 }
 
 /// Puts [`RUNNING`] back as it was.
-struct Running(bool);
+pub(crate) struct Running(bool);
+
+impl Running {
+    pub(crate) fn start() -> Self {
+        Self(RUNNING.replace(true))
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -189,7 +195,7 @@ impl Precise {
         let mut series = Series::start(self, None)?;
         let gpu = self.meter.as_deref().and_then(MeterKind::gpu_ordinal);
         let clock = Clock::get();
-        let _running = Running(RUNNING.replace(true));
+        let _running = Running::start();
         wait_for_gpu(gpu)?;
         while !series.is_done() {
             let start = clock.now();

@@ -62,6 +62,8 @@ fn what_cannot_be_called_is_ignored_with_the_reason() {
             &[
                 "Engine::associated",
                 "ignored (it is inside an `impl`",
+                "Engine::generic ",
+                "ignored (it is a method",
                 "Engine::generic_twin",
                 "ignored (it is inside an `impl`",
                 "Engine::method",
@@ -74,7 +76,7 @@ fn what_cannot_be_called_is_ignored_with_the_reason() {
                 "ignored (its argument `size` has no value",
                 "outer::nested",
                 "ignored (it is inside",
-                "0 passed; 0 failed; 7 ignored",
+                "0 passed; 0 failed; 8 ignored",
             ],
         );
     }
@@ -153,6 +155,15 @@ fn a_wait_for_an_idle_machine_ends_at_its_limit() {
         &run.stdout,
         &["idle", "cores busy", "JOULETRACE_WAIT_S", "1 failed"],
     );
+}
+
+#[test]
+#[ignore = "needs a machine that is idle for a moment"]
+fn entries_that_wait_for_an_idle_machine_run_despite_their_own_load() {
+    for entry in ["patient", "spins"] {
+        let run = run(unmetered(), "collected", entry);
+        assert_says(&run.assert_success().stdout, &["1 passed"]);
+    }
 }
 
 #[test]

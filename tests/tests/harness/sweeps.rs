@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use jouletrace::{Model, Report};
-use jouletrace_tests::Run;
+use jouletrace_tests::sim::Board;
+use jouletrace_tests::{Child, Run};
 use serde_json::{Value, json};
 
 use crate::assert_says;
@@ -65,7 +66,7 @@ fn resume(folder: &Path, variables: &[(&str, &str)]) -> (Run<()>, String) {
 }
 
 #[test]
-fn a_sweep_resumes_after_a_kill_and_measures_no_point_twice() {
+fn a_sweep_resumes_however_often_it_is_stopped_and_measures_no_point_twice() {
     let folder = tempfile::tempdir().unwrap();
     let outcome = |variables| {
         let (run, begun) = resume(folder.path(), variables);
@@ -75,7 +76,11 @@ fn a_sweep_resumes_after_a_kill_and_measures_no_point_twice() {
             run.stdout.contains("nothing was measured"),
         )
     };
-    assert_eq!(outcome(&[("DIE_AT", "3")]), (101, "12".into(), false));
+    let stop = [("DIE_AT", "3"), ("DIE_BY", "TERM")];
+    assert_eq!(outcome(&stop), (101, "12".into(), false));
+    for _ in 0..3 {
+        assert_eq!(outcome(&stop), (101, String::new(), false));
+    }
     assert_eq!(outcome(&[]), (0, "34".into(), false));
     assert_eq!(outcome(&[]), (0, String::new(), true));
     let kept = Report::load(folder.path().join("collected/resumable.json")).unwrap();
@@ -84,6 +89,56 @@ fn a_sweep_resumes_after_a_kill_and_measures_no_point_twice() {
         outcome(&[("JOULETRACE_FRESH", "1")]),
         (0, "1234".into(), false)
     );
+}
+
+#[test]
+fn a_point_that_ends_the_process_fails_alone_and_at_once() {
+    let run = run(
+        unmetered().env("JOULETRACE_FRESH", "1"),
+        "collected",
+        "crashes",
+    );
+    assert_says(
+        &run.assert_success().stdout,
+        &["5 points by grid search, 3 failed", "last 1 of its 5"],
+    );
+    let model = Model::load(run.path("collected/crashes.model.json")).unwrap();
+    let errors: Vec<_> = model.points.iter().map(|it| it.error.as_deref()).collect();
+    assert_says(errors[2].unwrap(), &["SIGABRT"]);
+    assert_says(errors[3].unwrap(), &["exit status: 0"]);
+    assert!(model.complete && errors[1].is_none() && errors[4].is_none());
+}
+
+#[test]
+fn a_budget_that_was_broken_before_a_crash_still_fails_the_entry() {
+    let child = Child::on(Board::a100()).env("JOULETRACE_METERS", "gpu0");
+    let run = run(child, "collected", "overspends");
+    assert_says(&run.stdout, &["is broken", "0 passed; 1 failed"]);
+}
+
+#[test]
+fn a_point_is_blamed_for_a_kill_only_the_third_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let kill = [("DIE_AT", "3"), ("DIE_BY", "KILL")];
+    for _ in 0..3 {
+        assert_eq!(resume(folder.path(), &kill).0.code, Some(101));
+    }
+    let (run, begun) = resume(folder.path(), &kill);
+    assert_says(&run.assert_success().stdout, &["4 points", "1 failed"]);
+    assert_eq!(begun, "4");
+}
+
+#[test]
+fn whole_floats_are_numbers_and_text_is_as_it_was_written() {
+    let run = run(unmetered(), "collected", "halves");
+    let model = Model::load(run.path("collected/halves.model.json")).unwrap();
+    for (x, measured) in [(1.0, true), (1.25, false)] {
+        let at = [
+            ("x", jouletrace::model::Value::from(x)),
+            ("path", "a\\b".into()),
+        ];
+        assert_eq!(model.predict(at).unwrap().measured, measured);
+    }
 }
 
 #[test]
@@ -104,6 +159,8 @@ fn a_model_that_does_not_fit_is_refused_and_left_as_it_is() {
         assert_says(&run.stdout, &["resumable.model.json", cause, "1 failed"]);
         assert_eq!((&*begun, &*fs::read_to_string(&path).unwrap()), ("", text));
     }
+    let kept = Report::load(folder.path().join("collected/resumable.json")).unwrap();
+    assert_eq!(kept.roots.len(), 1, "the model's own profile is kept too");
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Sweeps of real runs, in processes of their own, on simulated boards.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::Duration;
 
-use jouletrace::Model;
-use jouletrace::model::{Objective, Search, When};
+use jouletrace::model::{Figures, Objective, Search, When};
 use jouletrace::report::EnergyMethod;
+use jouletrace::{Model, Precise, Profile, measure};
 use jouletrace_tests::sim::{Board, Machine, gpu};
 use jouletrace_tests::{Child, Cuda};
 
@@ -141,6 +142,43 @@ fn a_killed_sweep_resumes_and_gives_up_on_a_point_that_kills_it_each_time() {
             .as_ref()
             .unwrap()
             .contains("ended 3 times")
+    );
+}
+
+#[test]
+fn a_precise_function_runs_once_in_a_run_and_not_for_all_its_repeats() {
+    static RUNS: AtomicU32 = AtomicU32::new(0);
+    #[measure(precise(min_ms = 50))]
+    fn repeatable() {
+        RUNS.fetch_add(1, Relaxed);
+    }
+    let run = Child::new().env("JOULETRACE_METERS", "none").run(|| {
+        let _profile = Profile::start("profile.json");
+        let once = over([1], Search::Grid).min_samples(1).min_ms(0);
+        once.run(|_| repeatable()).unwrap();
+        RUNS.load(Relaxed)
+    });
+    assert_eq!(run.value(), 1);
+}
+
+#[test]
+fn an_estimate_whose_power_never_settled_leaves_a_warning() {
+    let run = on_board(Board::a100()).run(|| {
+        let precise = Precise::new().min_ms(300).max_ms(300).meter("gpu0");
+        let mut watts = 60.0;
+        let model = over([1], Search::Grid).run_with(|_| {
+            let estimate = precise.run(|| {
+                watts += 20.0;
+                gpu(0).run(watts, 20 * MS)
+            });
+            estimate.map(|estimate| Figures::from(&estimate))
+        });
+        model.unwrap()
+    });
+    let warnings = run.value().warnings;
+    assert!(
+        warnings.iter().any(|it| it.code == "not_converged"),
+        "{warnings:?}"
     );
 }
 

@@ -3,14 +3,13 @@
 //! With several ranges the search nests: each line along the last axis is searched by itself,
 //! then whole lines are compared to place new ones between them, then whole planes.
 
-use std::collections::BTreeMap;
-
 use super::bisect;
 use super::gap::Judge;
 use crate::model::Model;
 use crate::model::figures::median;
 use crate::model::space::{Axis, Cell, Space};
 use crate::model::surface::{self, Found, Surface};
+use crate::sort;
 
 /// How closely a space is looked at.
 struct Detail {
@@ -59,7 +58,7 @@ pub(super) fn survey_size(space: &Space<'_>, most: u64) -> u64 {
 
 /// The point that is wanted most, by time or by any meter's energy, and how many are wanted.
 pub(super) fn next(space: &Space<'_>, model: &Model, tolerance: f64) -> Option<(Cell, u64)> {
-    let mut wanted = BTreeMap::new();
+    let mut wanted = Vec::new();
     for meter in [None]
         .into_iter()
         .chain(model.meters().into_iter().map(Some))
@@ -69,7 +68,7 @@ pub(super) fn next(space: &Space<'_>, model: &Model, tolerance: f64) -> Option<(
             Found::Figure(figure) => Some(figure.noise),
             _ => None,
         });
-        let noise = median(noises).unwrap_or(0.0);
+        let noise = median(noises.collect()).unwrap_or(0.0);
         let mut review = Review {
             space,
             judge: Judge {
@@ -84,7 +83,9 @@ pub(super) fn next(space: &Space<'_>, model: &Model, tolerance: f64) -> Option<(
             review.slice(slice, space.lists, 1.0);
         }
     }
-    let (&cell, _) = wanted.iter().min_by(|a, b| b.1.total_cmp(a.1))?;
+    sort::by_key(&mut wanted, |(cell, _)| *cell);
+    let &(cell, _) = wanted.iter().min_by(|a, b| b.1.total_cmp(&a.1))?;
+    wanted.dedup_by_key(|(cell, _)| *cell);
     Some((cell, wanted.len() as u64))
 }
 
@@ -92,7 +93,7 @@ struct Review<'a> {
     space: &'a Space<'a>,
     judge: Judge,
     /// Each with the error that it may remove, times the share of the space that has this error.
-    wanted: &'a mut BTreeMap<Cell, f64>,
+    wanted: &'a mut Vec<(Cell, f64)>,
 }
 
 impl Review<'_> {
@@ -144,7 +145,8 @@ impl Review<'_> {
             let (low, high) = (lines[0][i].0, lines[0][i + 1].0);
             let is_wide = inner.is_empty() && low > 0.0 && high > NARROW_RATIO * low;
             if doubted > detail(space).finest || is_wide && doubted > 0.0 {
-                self.want(middle, share * area * doubts.iter().sum::<f64>());
+                let worth = share * area * doubts.iter().sum::<f64>();
+                self.wanted.push((middle, worth));
                 settled = false;
             }
         }
@@ -160,29 +162,25 @@ impl Review<'_> {
                 .iter()
                 .any(|mark| space.slice(cell, axis + 1).contains(mark))
         });
-        missing
-            .iter()
-            .for_each(|&cell| self.want(cell, f64::INFINITY));
+        for &cell in &missing {
+            self.wanted.push((cell, f64::INFINITY));
+        }
         missing.is_empty()
-    }
-
-    fn want(&mut self, cell: Cell, worth: f64) {
-        let most = self.wanted.entry(cell).or_default();
-        *most = most.max(worth);
     }
 }
 
 /// An even grid of places on `axes`; one empty place if there are none.
 fn probes(axes: &[Axis<'_>]) -> Vec<Vec<f64>> {
     let per_axis = PROBES.powf(1.0 / axes.len().max(1) as f64).round().max(2.0) as u64;
-    axes.iter().fold(vec![Vec::new()], |places, axis| {
-        let count = per_axis.min(axis.len);
-        let xs = (0..count).map(|i| axis.x((2 * i + 1) * axis.len / (2 * count)));
-        let extend = |x| {
-            places
-                .iter()
-                .map(move |place: &Vec<f64>| [place, &[x][..]].concat())
-        };
-        xs.flat_map(extend).collect()
-    })
+    let mut places = vec![Vec::new()];
+    for axis in axes {
+        let (count, shorter) = (per_axis.min(axis.len), std::mem::take(&mut places));
+        for i in 0..count {
+            let x = axis.x((2 * i + 1) * axis.len / (2 * count));
+            for place in &shorter {
+                places.push([place, &[x][..]].concat());
+            }
+        }
+    }
+    places
 }

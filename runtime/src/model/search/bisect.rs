@@ -10,32 +10,29 @@ pub(super) fn order<'a>(space: &'a Space<'a>, deepest: u32) -> Order<'a> {
 }
 
 /// The points that halving each range `depth` times gives, for each combination of the lists.
-pub(super) fn grid<'a>(space: &'a Space<'a>, depth: u32) -> impl Iterator<Item = Cell> + 'a {
-    (space.combinations()).flat_map(move |cell| within(space, cell, space.lists, depth))
+pub(super) fn grid<'a>(space: &'a Space<'a>, depth: u32) -> Order<'a> {
+    each(Box::new(space.combinations()), space, space.lists, depth)
 }
 
-/// That grid, in the slice of `cell` in which `axis` and the later axes vary.
-fn within<'a>(space: &'a Space<'a>, cell: Cell, axis: usize, depth: u32) -> Order<'a> {
+/// That grid, in the slice of each of `cells` in which `axis` and the later axes vary.
+fn each<'a>(cells: Order<'a>, space: &'a Space<'a>, axis: usize, depth: u32) -> Order<'a> {
     if axis == space.axes.len() {
-        return Box::new(std::iter::once(cell));
+        return cells;
     }
-    let marks = marks(space, cell, axis, depth);
-    Box::new(
-        marks
-            .into_iter()
-            .flat_map(move |cell| within(space, cell, axis + 1, depth)),
-    )
+    let marks = cells.flat_map(move |cell| marks(space, cell, axis, depth));
+    each(Box::new(marks), space, axis + 1, depth)
 }
 
-/// In that slice, an allowed point for each coordinate that halving `axis` gives.
+/// In the slice of `cell`, an allowed point for each coordinate that halving `axis` gives.
 pub(super) fn marks(space: &Space<'_>, cell: Cell, axis: usize, depth: u32) -> Vec<Cell> {
-    let mut marks = Vec::from_iter(space.ends(space.slice(cell, axis)).into_iter().flatten());
+    let mut marks = space
+        .ends(space.slice(cell, axis))
+        .map_or_else(Vec::new, Vec::from);
     marks.dedup_by_key(|cell| space.axes[axis].coordinate(*cell));
     for _ in 0..depth {
-        let middles = marks
-            .windows(2)
-            .filter_map(|pair| space.middle(axis, pair[0], pair[1]));
-        marks.extend(middles.collect::<Vec<_>>());
+        for i in 1..marks.len() {
+            marks.extend(space.middle(axis, marks[i - 1], marks[i]));
+        }
         sort::rising(&mut marks);
     }
     marks
