@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use jouletrace::__cli::is_model_file;
 use jouletrace::{Model, Report};
 use walkdir::{DirEntry, WalkDir};
@@ -54,6 +54,17 @@ pub(crate) fn is_among(output: &Path, files: &[PathBuf]) -> bool {
             .any(|file| file.canonicalize().is_ok_and(|file| file == output))
     };
     output.canonicalize().is_ok_and(is_it)
+}
+
+/// Refuses an output that would replace one of the files to read.
+pub(crate) fn keep(output: Option<&Path>, files: &[PathBuf]) -> anyhow::Result<()> {
+    match output.filter(|output| is_among(output, files)) {
+        Some(output) => bail!(
+            "{} is one of the files to read; give -o another name",
+            output.display()
+        ),
+        None => Ok(()),
+    }
 }
 
 /// A report is tried first, so that a large one is read only once.

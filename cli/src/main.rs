@@ -2,6 +2,7 @@
 
 mod commands;
 mod escape;
+mod filter;
 mod input;
 mod lanes;
 mod nodes;
@@ -11,6 +12,7 @@ mod pool;
 mod profiled;
 mod program;
 mod progress;
+mod sums;
 mod terminal;
 
 use std::process::ExitCode;

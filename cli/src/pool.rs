@@ -9,7 +9,7 @@ use jouletrace::__text::{printable, scaled, some_of, whole};
 use jouletrace::Report;
 use jouletrace::report::{Energy, Measurement, Meter, MeterStatus, Node};
 
-use crate::nodes::{add_energy, rate_counts};
+use crate::sums::{add_energy, rate_counts};
 
 /// A sum of more meters is described by its least and its greatest.
 const MOST_LISTED: usize = 16;

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -40,6 +40,16 @@ export function makePage(files, ...options) {
   const page = join(folder, `page${++pages}.html`);
   execFileSync(COMMAND, ["html", ...Object.keys(files), "-o", page, ...options], { cwd: folder });
   return pathToFileURL(page).href;
+}
+
+/** The text of the report that `merge` makes of these. @param {unknown[]} reports */
+export function merged(reports) {
+  const ranks = mkdtempSync(join(folder, "ranks-"));
+  for (const [rank, report] of reports.entries()) {
+    writeFileSync(join(ranks, `${rank}.json`), JSON.stringify(report));
+  }
+  execFileSync(COMMAND, ["merge", ranks, "-o", `${ranks}.json`]);
+  return readFileSync(`${ranks}.json`, "utf8");
 }
 
 /**

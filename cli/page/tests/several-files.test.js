@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
-import { column, pick, region, says, settled } from "./browser.js";
+import { column, merged, pick, region, says, settled } from "./browser.js";
 import { model, node, report, typical } from "./samples.js";
 import { pageTest } from "./suite.js";
 
@@ -83,3 +83,19 @@ pageTest("axe finds no barrier in either theme, and a phone fits", everything, a
     await page.setViewportSize({ width: 1280, height: 900 });
   }
 });
+
+const ranks = [typical(), typical(), report([node("app::main", 1, 5100, 700)])];
+for (const [rank, one] of ranks.entries()) {
+  Object.assign(one.process, { rank, host: `node${rank}` });
+  one.meters[0].key = `GPU-${rank}`;
+}
+
+pageTest(
+  "a job has its boards' sum and its slowest rank",
+  { "job.json": merged(ranks) },
+  async (page) => {
+    await says(page.locator(".cards"), "Slowest of 3rank 2 on node2", "sum of 3: Test GPU3.00 kJ");
+    await page.getByRole("treegrid").getByText("app::main").click();
+    await says(region(page, "Selected function"), "Time per process", "least5.00 s", "most5.10 s");
+  },
+);

@@ -232,3 +232,20 @@ fn an_output_that_cannot_be_written_is_an_error() {
         .remarks("cannot write to stdout");
     }
 }
+
+#[test]
+fn no_command_writes_over_a_report_that_it_reads() {
+    let bench = Bench::new();
+    let before = bench
+        .write_json("a.json", &crate::sample::typical())
+        .read("a.json");
+    for words in [
+        "html a.json",
+        "export a.json -f csv",
+        "diff a.json a.json -f json",
+    ] {
+        let ran = bench.run(words.split(' ').chain(["-o", "./a.json"]));
+        ran.exits(2).remarks("give -o another name");
+        assert_eq!(bench.read("a.json"), before);
+    }
+}

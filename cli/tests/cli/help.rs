@@ -37,3 +37,9 @@ fn a_usage_error_exits_with_2() {
         .exits(2)
         .remarks("frobnicate");
 }
+
+#[test]
+fn the_example_of_a_sweep_shows_its_placeholder() {
+    let help = Bench::new().run(["sweep", "--help"]).exits(0);
+    help.prints("./matmul {size} --tile={tile}");
+}

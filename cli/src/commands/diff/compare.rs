@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::ensure;
 
 use super::comparison::{Comparison, Doubt, Figure, Level, Subject};
-use super::run::{Function, Measure, Quantity, Run, Side, Sides, Stat, Sum};
+use super::run::{Function, Measure, Quantity, Run, Stat, Sum};
 use super::setup::{self, Setup};
+use super::sides::{Side, Sides};
 use super::stats::{self, Bias, Interval, Verdict};
 use super::{notes, workloads};
 

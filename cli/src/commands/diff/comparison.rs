@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::run::{Function, Measure, Sides};
+use super::run::{Function, Measure};
+use super::sides::Sides;
 use super::stats::Verdict;
 
 #[derive(Debug, Serialize)]

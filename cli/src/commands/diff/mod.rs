@@ -11,6 +11,7 @@ mod notes;
 mod rounds;
 mod run;
 mod setup;
+mod sides;
 mod stats;
 mod text;
 mod wording;
@@ -24,7 +25,8 @@ use self::compare::{Rules, compare};
 use self::comparison::Comparison;
 use self::launch::Launch;
 use self::rounds::Schedule;
-use self::run::{Run, Sides};
+use self::run::Run;
+use self::sides::Sides;
 use self::stats::Verdict;
 use crate::input::Document;
 use crate::outcome::Outcome;
@@ -68,11 +70,11 @@ pub(crate) struct Args {
     /// The report that the commands write, if they start a `Profile` of their own
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Compare only the functions whose name or label holds this text; may be repeated
+    /// Compare only the functions whose name or label holds TEXT, in any case; may be repeated
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
     /// The form of the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// List every figure, however many there are
     #[arg(long)]
@@ -111,6 +113,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
 }
 
 fn of_files(args: &Args, paths: Sides<&PathBuf>) -> anyhow::Result<Comparison> {
+    input::keep(
+        args.output.as_deref(),
+        &[paths.base.clone(), paths.head.clone()],
+    )?;
     let runs = Sides {
         base: read(paths.base, &args.filter)?,
         head: read(paths.head, &args.filter)?,

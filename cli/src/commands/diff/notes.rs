@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::comparison::{Comparison, Doubt, Note};
-use super::run::{Run, Side, Sides};
+use super::run::Run;
 use super::setup::{self, Setup};
+use super::sides::{Side, Sides};
 use super::stats::LEAST_RUNS;
 
 pub(super) fn about(comparison: &Comparison, runs: &Sides<Vec<Run>>) -> Vec<Note> {

@@ -9,7 +9,8 @@ use anyhow::ensure;
 
 use super::compare::{Rules, compare};
 use super::comparison::{Comparison, Doubt};
-use super::run::{Run, Side, Sides};
+use super::run::Run;
+use super::sides::{Side, Sides};
 use super::stats::LEAST_RUNS;
 
 /// Three doublings of the default first look.

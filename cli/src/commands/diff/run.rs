@@ -8,57 +8,12 @@ use jouletrace::report::{Measurement, Node, Timing};
 use serde::Serialize;
 
 use super::setup::Setup;
+use crate::filter::Filter;
+use crate::nodes::calls_behind;
 use crate::pool;
 
 /// The median of fewer calls says no more than their mean.
 const LEAST_CALLS_FOR_MEDIAN: f64 = 5.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
-    Base,
-    Head,
-}
-
-impl Side {
-    pub(super) const BOTH: [Self; 2] = [Self::Base, Self::Head];
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Base => "base",
-            Self::Head => "head",
-        }
-    }
-}
-
-/// One of something for each version.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub(super) struct Sides<T> {
-    pub(super) base: T,
-    pub(super) head: T,
-}
-
-impl<T> Sides<T> {
-    pub(super) fn get(&self, side: Side) -> &T {
-        match side {
-            Side::Base => &self.base,
-            Side::Head => &self.head,
-        }
-    }
-
-    pub(super) fn get_mut(&mut self, side: Side) -> &mut T {
-        match side {
-            Side::Base => &mut self.base,
-            Side::Head => &mut self.head,
-        }
-    }
-
-    pub(super) fn map<'a, U>(&'a self, f: impl Fn(&'a T) -> U) -> Sides<U> {
-        Sides {
-            base: f(&self.base),
-            head: f(&self.head),
-        }
-    }
-}
 
 /// All call paths count as one, so that annotating or renaming a caller changes nothing here.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -156,9 +111,9 @@ impl Run {
             warnings: report.warnings.iter().map(|w| w.code.clone()).collect(),
             ..Self::default()
         };
-        let is_wanted = |node: &Node| {
-            filter.is_empty() || filter.iter().any(|text| node.title().contains(text))
-        };
+        let filters: Vec<_> = filter.iter().map(|text| Filter::new(Some(text))).collect();
+        let is_wanted =
+            |node: &Node| filters.is_empty() || filters.iter().any(|filter| filter.matches(node));
         // A folded node stands for other calls in each run.
         for node in report
             .nodes()
@@ -226,13 +181,11 @@ fn figures(node: &Node) -> Vec<(Measure, Sum)> {
     found
 }
 
-/// `calls` counts recursive calls too, which totals and statistics do not.
+/// Totals also hold running calls, and a figure per call needs one at least.
 fn outermost_calls(node: &Node) -> f64 {
-    let all = (node.calls as f64 + node.in_flight as f64).max(1.0);
-    let implied = node.time().and_then(|time| Some(time.value? / time.mean?));
-    implied
-        .filter(|calls| calls.is_finite())
-        .map_or(all, |calls| calls.round().clamp(1.0, all))
+    let all = node.calls.saturating_add(node.in_flight).max(1);
+    node.time()
+        .map_or(all as f64, |time| calls_behind(time, all))
 }
 
 fn figure(measurement: &Measurement, stat: Stat, calls: f64) -> Option<(Measure, Sum)> {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jouletrace::Report;
 use jouletrace::report::{Meter, MeterStatus};
 
-use super::run::{Measure, Sides};
+use super::run::Measure;
+use super::sides::Sides;
 
 type Kinds = BTreeSet<String>;
 

@@ -3,7 +3,8 @@
 use jouletrace::__text::{scaled, seconds, whole};
 
 use super::comparison::{Comparison, Figure, Level, Subject};
-use super::run::{Quantity, Sides, Stat};
+use super::run::{Quantity, Stat};
+use super::sides::Sides;
 use super::stats::Verdict;
 
 /// Each with whether it is text, and so aligned to the left.

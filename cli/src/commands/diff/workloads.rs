@@ -4,7 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::run::{Run, Side, Sides};
+use super::run::Run;
+use super::sides::{Side, Sides};
 
 type Marks<'a> = BTreeSet<&'a str>;
 

@@ -112,16 +112,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
 
     let mut loaded = input::reports(&args.path)?;
     let paths: Vec<_> = loaded.iter().map(|loaded| loaded.path.clone()).collect();
-    if let Some(output) = args
-        .output
-        .as_ref()
-        .filter(|output| input::is_among(output, &paths))
-    {
-        bail!(
-            "{} is a file to read; give the export another name",
-            output.display()
-        );
-    }
+    input::keep(args.output.as_deref(), &paths)?;
     // Spreadsheets and queries do their own sums.
     let pools = !is_one_of([Format::Csv, Format::Prometheus]);
     for Loaded { report, .. } in loaded.iter_mut().filter(|_| pools) {

@@ -12,7 +12,6 @@ mod timeline;
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
 use jouletrace::__text::printable;
 use serde::Serialize;
 
@@ -33,7 +32,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// Reports, models, or folders of them. Two or more of a kind are also compared
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required = true, value_name = "FILE|DIR")]
     files: Vec<PathBuf>,
     /// The page to write, or `-` for stdout
     #[arg(short, long, value_name = "PAGE")]
@@ -54,11 +53,7 @@ struct PageData<'a> {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     let files = input::all_files(&args.files)?;
-    ensure!(
-        !input::is_among(&args.output, &files),
-        "{} is one of the files to read; give the page another name",
-        args.output.display()
-    );
+    input::keep(Some(&args.output), &files)?;
     let documents = files.iter().map(|file| input::document(file));
     let mut documents = documents.collect::<anyhow::Result<Vec<_>>>()?;
     for document in &mut documents {

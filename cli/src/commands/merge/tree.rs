@@ -9,7 +9,7 @@ use super::figures::{self, Ids};
 use super::made;
 use super::rank_file::RankNode;
 use super::times::{SpreadSum, TimeSum};
-use crate::nodes;
+use crate::{nodes, sums};
 
 /// The place of what encloses the roots.
 pub(super) const TOP: usize = 0;
@@ -182,7 +182,7 @@ impl Sum {
         measurements.append(&mut node.measurements);
         measurements.shrink_to_fit();
         node.measurements = measurements;
-        nodes::rate_counts(&mut node);
+        sums::rate_counts(&mut node);
         node.spread = self.spread.finish();
         node.call_log_omitted = node.calls.saturating_sub(node.call_log.len() as u64);
         node.children.reverse();

@@ -1,4 +1,4 @@
-//! Which nodes are shown, and in what order.
+//! The order in which nodes are shown.
 
 use jouletrace::__text::in_seconds;
 use jouletrace::report::{Node, Timing};
@@ -66,28 +66,5 @@ impl Order {
             .and_then(|energy| energy.value);
         let of_callees = node.children.iter().filter_map(|child| self.joules(child));
         own.or_else(|| of_callees.reduce(|a, b| a + b))
-    }
-}
-
-pub(super) struct Filter(String);
-
-impl Filter {
-    /// With no text, every node matches.
-    pub(super) fn new(text: Option<&str>) -> Self {
-        Self(text.unwrap_or_default().to_lowercase())
-    }
-
-    pub(super) fn matches(&self, node: &Node) -> bool {
-        node.title().to_lowercase().contains(&self.0)
-    }
-
-    /// Keeps the nodes that match, with all above and below them.
-    pub(super) fn prune(&self, nodes: &mut Vec<Node>) {
-        nodes.retain_mut(|node| {
-            self.matches(node) || {
-                self.prune(&mut node.children);
-                !node.children.is_empty()
-            }
-        });
     }
 }

@@ -9,8 +9,10 @@ use jouletrace::__text::{
 use jouletrace::Report;
 use jouletrace::report::{Energy, Measurement, Node, Timing};
 
-use super::arrange::{Filter, Order};
-use crate::nodes::{add_energy, energies, outermost_calls};
+use super::arrange::Order;
+use crate::filter::Filter;
+use crate::nodes::{energies, outermost_calls};
+use crate::sums::add_energy;
 
 const HEADINGS: [(&str, bool); 12] = [
     ("function", true),

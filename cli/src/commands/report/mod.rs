@@ -9,7 +9,8 @@ use anyhow::Context;
 use jouletrace::__text::{View, printable, some_of, tree};
 use jouletrace::Report;
 
-use self::arrange::{Filter, Order, Sort};
+use self::arrange::{Order, Sort};
+use crate::filter::Filter;
 use crate::input::{self, Document};
 use crate::nodes::{self, TimeUnit};
 use crate::outcome::Outcome;
@@ -42,7 +43,7 @@ pub(crate) struct Args {
     #[arg(short, long, default_value = "time")]
     sort: Sort,
     /// Only functions whose name or label holds TEXT, in any case; the tree keeps their callers and callees
-    #[arg(short, long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
     /// Only the first N levels of the tree
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

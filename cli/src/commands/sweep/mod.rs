@@ -16,11 +16,12 @@ use crate::outcome::Outcome;
 use crate::output;
 use crate::program::Interrupted;
 
+/// No parameter here is called `n`: clap takes that name in braces for a line break.
 const EXAMPLES: &str = "\
 Examples:
-  jouletrace sweep --param n=64..4096:64 -- ./matmul {n}
-  jouletrace sweep --param n=64..4096:64 --param tile=8,16,32 --filter 'n % tile == 0' \\
-      --search adaptive --when idle -o matmul.model.json -- ./matmul {n} --tile={tile}
+  jouletrace sweep --param size=64..4096:64 -- ./matmul {size}
+  jouletrace sweep --param size=64..4096:64 --param tile=8,16,32 --filter 'size % tile == 0' \\
+      --search adaptive --when idle -o matmul.model.json -- ./matmul {size} --tile={tile}
   jouletrace sweep --config routines.toml -o models
 
 The model is saved after each point. Run the same command again to resume.";

@@ -9,7 +9,8 @@ use jouletrace::report::{Energy, Measurement, Meter};
 use super::super::rank_file::RankNode;
 use super::super::tree::TOP;
 use super::spans::{self, Spans};
-use crate::nodes::{self, add_energy, energies};
+use crate::nodes::{self, energies};
+use crate::sums::add_energy;
 
 /// Beyond this many on one meter, later processes are treated as if they had no call log.
 const MOST_EDGES: usize = 1 << 20;

@@ -11,7 +11,7 @@ use super::claims::{Calls, Claims};
 use super::sharing::{self, Share, Whole};
 use super::spans::{self, Spans};
 use super::trace::Trace;
-use crate::nodes::weaker;
+use crate::sums::weaker;
 
 /// The widths beyond which a figure is not `measured`, and not `fitted`, as in a profile.
 const MAX_MEASURED: f64 = 0.05;
