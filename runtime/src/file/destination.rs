@@ -35,7 +35,7 @@ impl Destination {
         let path = if is_stream {
             absolute
         } else {
-            fs::canonicalize(&absolute).unwrap_or(absolute)
+            past_links(absolute)
         };
         Self {
             shown: shown.to_owned(),
@@ -109,6 +109,20 @@ impl Destination {
             cause,
         }
     }
+}
+
+/// Where `path` leads, whether or not there is a file yet.
+fn past_links(mut path: PathBuf) -> PathBuf {
+    /// Linux gives up after as many.
+    const MOST_LINKS: usize = 40;
+    for _ in 0..MOST_LINKS {
+        let Ok(target) = fs::read_link(&path) else {
+            break;
+        };
+        path.pop();
+        path.push(target);
+    }
+    fs::canonicalize(&path).unwrap_or(path)
 }
 
 fn write_json(file: &File, value: &impl Serialize) -> io::Result<()> {

@@ -42,6 +42,18 @@ fn a_link_stays_a_link_and_the_file_has_the_usual_permissions() {
 }
 
 #[test]
+fn a_link_to_a_file_that_is_not_there_yet_is_written_through() {
+    let run = Child::new().run(|| {
+        fs::create_dir("runs").unwrap();
+        symlink("first.json", "runs/latest.json").unwrap();
+        symlink("runs/latest.json", "profile.json").unwrap();
+        record_to("profile.json");
+    });
+    assert!(run.path("profile.json").is_symlink() && run.path("runs/latest.json").is_symlink());
+    assert!(run.read::<Report>("runs/first.json").complete);
+}
+
+#[test]
 fn standard_output_is_written_to_and_not_replaced() {
     let run = Child::new().run(|| {
         println!("the program's own");
