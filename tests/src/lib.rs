@@ -31,4 +31,6 @@ pub use run::Run;
 #[doc = include_str!("../../docs/profile.md")]
 #[doc = include_str!("../../docs/report.md")]
 #[doc = include_str!("../../docs/servers.md")]
+#[doc = include_str!("../../macros/src/measure.md")]
+#[doc = include_str!("../../macros/src/scope.md")]
 struct Manual;

@@ -20,14 +20,9 @@ pub fn built_libraries() -> BTreeMap<String, String> {
         let message: Value = serde_json::from_str(line).unwrap();
         let name = message["target"]["name"].as_str()?.to_owned();
         let file = message["filenames"][0].as_str()?.to_owned();
-        let features = message["features"].as_array()?.len();
         message["executable"].as_null()?;
-        Some((features, name, file))
+        Some((name, file))
     };
     let messages = String::from_utf8(output.stdout).unwrap();
-    let mut libraries: Vec<_> = messages.lines().filter_map(library).collect();
-    // The macros' own tests build the runtime a second time, with no features. The fullest wins.
-    libraries.sort();
-    let libraries = libraries.into_iter();
-    libraries.map(|(_, name, file)| (name, file)).collect()
+    messages.lines().filter_map(library).collect()
 }

@@ -1,6 +1,7 @@
 //! The public API as released programs use it. If this stops compiling, so do they.
 //!
 //! Add to it when the API grows, and change nothing that is here.
+#![allow(clippy::type_complexity, reason = "signatures are spelled out")]
 
 /// A type has these traits, and can be shared between threads and across a caught panic.
 macro_rules! plain {

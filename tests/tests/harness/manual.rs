@@ -72,11 +72,14 @@ fn the_manuals_crate_gets_profiles_fails_its_budget_and_saves_a_model() {
 }
 
 #[test]
-#[ignore = "builds jouletrace and its dependencies again"]
+#[ignore = "builds jouletrace again"]
 fn with_the_real_dependency_and_no_debug_assertions_a_time_budget_breaks() {
     let runtime = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime");
-    let dependency =
-        format!("jouletrace = {{ path = {runtime:?} }}\n[profile.dev]\ndebug-assertions = false");
+    // Other crates keep their assertions, so that their earlier builds serve.
+    let dependency = format!(
+        "jouletrace = {{ path = {runtime:?} }}\n[profile.dev]\ndebug-assertions = false\n\
+         package.'*'.debug-assertions = true\npackage.jouletrace.debug-assertions = false"
+    );
     let edit = |text: &str| {
         text.replace(DEPENDENCY, &dependency)
             .replace("energy_j = 20", "time_ms = 999")

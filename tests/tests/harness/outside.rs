@@ -18,6 +18,7 @@ static LIBRARIES: LazyLock<BTreeMap<String, String>> = LazyLock::new(built_libra
 
 pub(crate) struct Outside {
     pub(crate) folder: PathBuf,
+    target: PathBuf,
     flags: Vec<String>,
     /// Against another process of these tests.
     _lock: File,
@@ -45,15 +46,19 @@ impl Outside {
         let mut flags = vec![format!("-Ldependency={}", deps.display())];
         flags.extend(libraries);
         Self {
+            target: folder.join("target"),
             folder,
             flags,
             _lock,
         }
     }
 
-    /// Builds with the real dependency instead.
+    /// Builds with the real dependency instead, in the folder where `.ci/package` leaves most of it.
     pub(crate) fn unassisted(self) -> Self {
+        let locked = concat!(env!("CARGO_MANIFEST_DIR"), "/../Cargo.lock");
+        fs::copy(locked, self.folder.join("Cargo.lock")).unwrap();
         Self {
+            target: Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("outside"),
             flags: Vec::new(),
             ..self
         }
@@ -65,7 +70,7 @@ impl Outside {
             .args(arguments)
             .arg("--manifest-path")
             .arg(self.folder.join("Cargo.toml"));
-        cargo.env("CARGO_TARGET_DIR", self.folder.join("target"));
+        cargo.env("CARGO_TARGET_DIR", &self.target);
         cargo.env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
         cargo
             .env("CARGO_TERM_COLOR", "never")

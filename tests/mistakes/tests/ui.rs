@@ -1,6 +1,6 @@
 //! Each mistake gives one error, on the guilty token, that says what to write.
 //!
-//! These tests live here because trybuild compiles all of its package's dependencies again.
+//! They have a package of their own because trybuild compiles all of its dependencies again.
 
 #[test]
 fn mistakes_give_the_errors_in_the_snapshots() {
