@@ -63,9 +63,10 @@ impl<F: Future> Future for Measured<F> {
             unreachable!("emptied only on drop")
         };
         let running = this.task.run();
-        let _polling = match running {
-            Some(_) => Some(Polling::of(&*inner)),
-            None => None,
+        let _polling = if running.is_some() {
+            Some(Polling::of(&*inner))
+        } else {
+            None
         };
         let poll = inner.poll(context);
         if let (Poll::Pending, Some(running)) = (&poll, running) {

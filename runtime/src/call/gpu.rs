@@ -1,12 +1,12 @@
 //! The GPU's side of a call: waiting for it, and bracketing its work with events.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::Call;
 use crate::platform::hidden;
 use crate::profile::{self, Session};
-use crate::record::{self, Serial, State, with_recorder};
+use crate::record::{self, Serial, State, quickly, with_recorder};
 use crate::sensor::cuda::{self, Problem, Started, Timing};
 use crate::site::Site;
 
@@ -79,30 +79,38 @@ struct OnGpu {
     tag: [u32; 2],
 }
 
-#[cold]
 fn session(state: State) -> Option<Arc<Session>> {
     profile::current().filter(|session| session.state() == state)
 }
 
-/// Runs `work`, hidden, on a profile's timer. Each thread keeps its share, which spares every call
-/// a lock and the counts of an `Arc`.
-#[inline]
-fn with_timing<R>(state: State, work: impl FnOnce(&Timing) -> Option<R>) -> Option<R> {
-    thread_local!(static KEPT: Cell<Option<(State, Timing)>> = const { Cell::new(None) });
-    hidden(|| {
-        let timing = match KEPT.try_with(Cell::take) {
-            Ok(Some((of, timing))) if of == state => timing,
-            _ => session(state)?.timer.timing(),
-        };
-        let result = work(&timing);
-        let _ = KEPT.try_with(|kept| kept.set(Some((state, timing))));
-        result
-    })
+thread_local! {
+    /// The thread's share in a profile's timer, which spares each call a lock and an `Arc`'s counts.
+    static KEPT: RefCell<Option<(State, Timing)>> = const { RefCell::new(None) };
 }
 
-#[cold]
-fn note_untimed(state: State, [place, _]: [u32; 2], problem: Problem) {
-    hidden(|| session(state).map(|session| session.untimed(place, problem)));
+#[inline(always)]
+fn with_kept<R>(state: State, work: impl FnOnce(&Timing) -> Option<R>) -> Option<R> {
+    KEPT.try_with(
+        #[inline(always)]
+        |kept| match &*kept.try_borrow().ok()? {
+            Some((of, timing)) if *of == state => work(timing),
+            _ => None,
+        },
+    )
+    .ok()?
+}
+
+/// Runs `work` on the session's timer, and keeps a share in that for the thread's next calls.
+fn with_timing<R>(session: &Session, work: impl FnOnce(&Timing) -> R) -> R {
+    hidden(|| {
+        let timing = session.timer.timing();
+        let result = work(&timing);
+        let _ = KEPT.try_with(|kept| {
+            let kept = kept.try_borrow_mut();
+            kept.map(|mut kept| *kept = Some((session.state(), timing)))
+        });
+        result
+    })
 }
 
 impl Call {
@@ -112,37 +120,73 @@ impl Call {
         is_scope: bool,
         exit: &mut Exit,
     ) -> Option<Serial> {
+        (!is_scope && self.wait.is_none())
+            .then(|| self.try_begin_timed(site, exit))
+            .flatten()
+            .or_else(|| self.begin_any_on_gpu(site, is_scope, exit))
+    }
+
+    #[inline(always)]
+    fn try_begin_timed(&self, site: &'static Site, exit: &mut Exit) -> Option<Serial> {
+        quickly(
+            #[inline(always)]
+            |recorder| {
+                let (state, stream) = (recorder.state(), self.stream?);
+                (!recorder.is_muted()).then_some(())?;
+                let started = with_kept(
+                    state,
+                    #[inline(always)]
+                    |timing| timing.try_begin(stream, self.gpu.map(u32::from)),
+                )?;
+                let variant = self.variant(state, u8::try_from(started.gpu()).ok());
+                let on_gpu = exit.0.insert(self.on_gpu(state, Some(started)));
+                let serial = recorder.try_enter(site, variant);
+                let serial = serial.or_else(|| recorder.enter(site, variant));
+                on_gpu.tag = recorder.innermost();
+                serial
+            },
+        )
+    }
+
+    #[cold]
+    fn begin_any_on_gpu(
+        &self,
+        site: &'static Site,
+        is_scope: bool,
+        exit: &mut Exit,
+    ) -> Option<Serial> {
         let state = with_recorder(|recorder| (!recorder.is_muted()).then(|| recorder.state()))?;
+        let (session, gpu) = (session(state)?, self.gpu.map(u32::from));
         if let Some(wait) = self.wait {
-            wait.wait(&*session(state)?, self.gpu);
+            wait.wait(&session, self.gpu);
         }
-        let on_gpu = exit.0.insert(OnGpu {
+        let begin = |stream| with_timing(&session, |timing| timing.begin(stream, gpu));
+        let (started, problem) = match self.stream.map(begin).transpose() {
+            Ok(started) => (started, None),
+            Err(problem) => (None, Some(problem)),
+        };
+        let device = started.as_ref().and_then(|it| u8::try_from(it.gpu()).ok());
+        let Some((serial, tag)) = self.push(site, is_scope, device) else {
+            let started = started?;
+            with_timing(&session, |timing| timing.abandon(&started));
+            return None;
+        };
+        if let Some(problem) = problem {
+            hidden(|| session.untimed(tag[0], problem));
+        }
+        exit.0.insert(self.on_gpu(state, started)).tag = tag;
+        Some(serial)
+    }
+
+    #[inline(always)]
+    fn on_gpu(&self, state: State, started: Option<Started>) -> OnGpu {
+        OnGpu {
             state,
             wait: self.wait,
             gpu: self.gpu,
-            started: None,
+            started,
             tag: [0; 2],
-        });
-        let problem = self.stream.and_then(|stream| {
-            let gpu = self.gpu.map(u32::from);
-            with_timing(state, |timing| {
-                timing.begin(stream, gpu, &mut on_gpu.started).err()
-            })
-        });
-        let device = on_gpu.started.as_ref();
-        let device = device.and_then(|started| u8::try_from(started.gpu()).ok());
-        let Some((serial, tag)) = self.push(site, is_scope, device) else {
-            let started = exit.0.take()?.started?;
-            return with_timing(state, |timing| {
-                timing.abandon(&started);
-                None
-            });
-        };
-        on_gpu.tag = tag;
-        if let Some(problem) = problem {
-            note_untimed(state, tag, problem);
         }
-        Some(serial)
     }
 }
 
@@ -162,26 +206,46 @@ impl Exit {
     }
 
     #[inline(never)]
-    fn finish_on_gpu(&mut self) -> Option<()> {
-        let on_gpu = self.0.as_ref()?;
-        let OnGpu {
-            state,
-            wait,
-            gpu,
-            tag,
-            ..
-        } = *on_gpu;
-        // It is off in a forked child too.
-        let is_on = record::state() == state;
-        if let Some(started) = on_gpu.started.as_ref().filter(|_| is_on)
-            && let Some(problem) = with_timing(state, |timing| timing.end(started, tag).err())
-        {
-            note_untimed(state, tag, problem);
+    fn finish_on_gpu(&mut self) {
+        match self.0.as_ref().and_then(OnGpu::try_finish) {
+            Some(()) => self.0 = None,
+            None => _ = self.0.take().and_then(OnGpu::finish),
         }
-        self.0 = None;
-        // The user's own wait could panic, and a second panic aborts.
-        let wait = wait.filter(|_| is_on && !std::thread::panicking())?;
-        hidden(|| wait.wait(&*session(state)?, gpu).map(drop))
+    }
+}
+
+impl OnGpu {
+    #[inline(always)]
+    fn try_finish(&self) -> Option<()> {
+        (self.wait.is_none() && record::state() == self.state).then_some(())?;
+        let started = self.started.as_ref()?;
+        with_kept(
+            self.state,
+            #[inline(always)]
+            |timing| {
+                hidden(
+                    #[inline(always)]
+                    || timing.try_end(started, self.tag),
+                )
+            },
+        )
+    }
+
+    #[cold]
+    fn finish(self) -> Option<()> {
+        // It is off in a forked child too.
+        (record::state() == self.state).then_some(())?;
+        hidden(|| {
+            let session = session(self.state)?;
+            if let Some(started) = &self.started
+                && let Err(problem) = with_timing(&session, |timing| timing.end(started, self.tag))
+            {
+                session.untimed(self.tag[0], problem);
+            }
+            // The user's own wait could panic, and a second panic aborts.
+            let wait = self.wait.filter(|_| !std::thread::panicking())?;
+            wait.wait(&session, self.gpu).map(drop)
+        })
     }
 }
 

@@ -58,6 +58,7 @@ pub(crate) fn watch_forks() {
 }
 
 /// Locks, even after a panic under the lock: one fault of ours must not spread to the program.
+#[inline]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

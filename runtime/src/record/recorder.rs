@@ -83,7 +83,7 @@ impl Recorder {
         (from != MUTED).then(|| self.store.callee(&self.recording, from, site, variant))
     }
 
-    #[inline]
+    #[cold]
     pub(crate) fn enter(&mut self, site: &'static Site, variant: Variant) -> Option<Serial> {
         let place = self.callee(site, variant)?;
         Some(self.begin(place))

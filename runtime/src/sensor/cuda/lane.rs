@@ -82,29 +82,22 @@ impl Lane {
         }
     }
 
-    /// Takes a pair of events out of the pool. The lane's context must be current.
-    #[inline]
-    pub(super) fn acquire(&mut self, driver: &Driver, began: Nanos) -> Result<usize, Problem> {
-        let slot = self.free.pop().map_or_else(|| self.grow(driver), Ok)?;
-        self.slots[slot].began = Some(began);
-        Ok(slot)
-    }
-
-    #[cold]
-    fn grow(&mut self, driver: &Driver) -> Result<usize, Problem> {
-        if self.slots.len() == MAX_CALLS_IN_FLIGHT {
-            return Err(Problem::QueueFull);
+    /// Makes a pair of events if the pool has none. The lane's context must be current.
+    pub(super) fn stock(&mut self, driver: &Driver) -> Result<(), Problem> {
+        if !self.free.is_empty() || self.slots.len() == MAX_CALLS_IN_FLIGHT {
+            return Ok(());
         }
         let start = driver.create_event()?;
         let end = driver
             .create_event()
             .inspect_err(|_| _ = driver.destroy_event(start))?;
+        self.free.push(self.slots.len());
         self.slots.push(Slot {
             start,
             end,
             began: None,
         });
-        Ok(self.slots.len() - 1)
+        Ok(())
     }
 
     pub(super) fn release(&mut self, slot: usize) {

@@ -66,6 +66,13 @@ impl Queue {
         platform::lock(&self.state)
     }
 
+    #[cold]
+    pub(super) fn release(&self, lane: u64, slot: usize) {
+        if let Some(lane) = self.lock().lane(lane) {
+            lane.release(slot);
+        }
+    }
+
     /// Returns whether `done` came true within `limit`.
     pub(super) fn wait_until(&self, limit: Duration, done: impl Fn(&State) -> bool) -> bool {
         let waited = self

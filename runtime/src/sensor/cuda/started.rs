@@ -1,12 +1,10 @@
 //! One `gpu_time` call, between its two events.
 
-use std::sync::MutexGuard;
-
 use super::Problem;
 use super::context::within;
 use super::driver::{Driver, Event, Stream};
-use super::lane::{Handed, Identity};
-use super::queue::{Queue, State};
+use super::lane::{Handed, Identity, Lane};
+use super::queue::Queue;
 use crate::clock;
 
 /// A call that holds a pair of events, until it is ended or released.
@@ -30,7 +28,7 @@ fn this_thread() -> usize {
     MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }
 
-#[inline]
+#[inline(always)]
 fn record_unless_capturing(driver: &Driver, event: Event, stream: Stream) -> Result<(), Problem> {
     if driver.is_capturing(stream) {
         return Err(Problem::Capturing);
@@ -39,24 +37,24 @@ fn record_unless_capturing(driver: &Driver, event: Event, stream: Stream) -> Res
 }
 
 impl Started {
-    /// Takes a pair from the lane at `index`, whose context must be current.
-    #[inline]
+    /// Takes a pair out of the lane's pool, unless that is empty.
+    #[inline(always)]
     pub(super) fn take_events(
-        mut state: MutexGuard<'_, State>,
-        index: usize,
+        lane: &mut Lane,
         driver: &'static Driver,
         stream: Stream,
         gpu: Option<u32>,
-    ) -> Result<Self, Problem> {
-        let lane = &mut state.lanes[index];
-        let slot = lane.acquire(driver, clock::now())?;
-        Ok(Self {
+    ) -> Option<Self> {
+        let slot = lane.free.pop()?;
+        let pair = lane.slots.get_mut(slot)?;
+        pair.began = Some(clock::now());
+        Some(Self {
             driver,
             identity: lane.identity,
             gpu: lane.gpu,
             lane: lane.number,
             slot,
-            events: [lane.slots[slot].start, lane.slots[slot].end],
+            events: [pair.start, pair.end],
             stream,
             thread: this_thread(),
             assumed: stream.is_implicit() && gpu.is_none(),
@@ -64,53 +62,55 @@ impl Started {
     }
 
     /// Releases the events if that fails.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record_first(&self, queue: &Queue) -> Result<(), Problem> {
         record_unless_capturing(self.driver, self.events[0], self.stream)
-            .inspect_err(|_| self.release(queue))
+            .inspect_err(|_| queue.release(self.lane, self.slot))
     }
 
-    #[cold]
     pub(super) fn release(&self, queue: &Queue) {
-        if let Some(lane) = queue.lock().lane(self.lane) {
-            lane.release(self.slot);
-        }
+        queue.release(self.lane, self.slot);
     }
 
+    #[inline]
     pub(crate) fn gpu(&self) -> u32 {
         self.gpu
     }
 
-    /// Records the second event, and hands the call to the collector.
-    #[inline]
-    pub(super) fn end(&self, queue: &Queue, tag: [u32; 2]) -> Result<(), Problem> {
-        let stream = match self.stream {
-            Stream::LEGACY => Stream::DEFAULT.0,
-            Stream::PER_THREAD if self.thread != this_thread() => {
-                return Err(Problem::ChangedThread);
-            }
-            Stream::PER_THREAD => self.thread,
-            stream => stream.0,
-        };
-        if self.identity.id.is_some() && self.driver.current_id() == self.identity.id {
-            record_unless_capturing(self.driver, self.events[1], self.stream)?;
-        } else {
-            self.record_last_anywhere()?;
+    /// What tells the call's stream from others, if this thread can still reach it.
+    #[inline(always)]
+    pub(super) fn stream_key(&self) -> Result<usize, Problem> {
+        match self.stream {
+            Stream::LEGACY => Ok(Stream::DEFAULT.0),
+            Stream::PER_THREAD if self.thread != this_thread() => Err(Problem::ChangedThread),
+            Stream::PER_THREAD => Ok(self.thread),
+            stream => Ok(stream.0),
         }
+    }
 
-        let mut state = queue.lock();
+    /// Gives the call to the collector, once both events are recorded.
+    #[inline(always)]
+    pub(super) fn hand_over(
+        &self,
+        queue: &Queue,
+        stream: usize,
+        tag: [u32; 2],
+    ) -> Result<(), Problem> {
+        let (slot, mut state) = (self.slot, queue.lock());
         let lane = state.lane(self.lane).ok_or(Problem::Stopped)?;
-        lane.ended.push(Handed {
-            slot: self.slot,
-            stream,
-            tag,
-        });
+        lane.ended.push(Handed { slot, stream, tag });
         state.uncollected += 1;
         Ok(())
     }
 
-    #[inline(never)]
-    fn record_last_anywhere(&self) -> Result<(), Problem> {
+    /// As [`Self::record_last`], if the call's context is the thread's.
+    #[inline(always)]
+    pub(super) fn try_record_last(&self) -> Option<()> {
+        (Some(self.driver.current_id()?) == self.identity.id).then_some(())?;
+        record_unless_capturing(self.driver, self.events[1], self.stream).ok()
+    }
+
+    pub(super) fn record_last(&self) -> Result<(), Problem> {
         let (driver, context) = (self.driver, self.identity.context);
         let current = driver.current()?;
         // The call moved to another context, so its kernels are probably not between our events.

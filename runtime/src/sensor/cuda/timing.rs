@@ -19,48 +19,45 @@ impl Timing {
         Self { queue }
     }
 
+    /// As [`Self::begin`] for the usual call: its context is the thread's, whose lane is awake and has
+    /// events to spare. One question to the driver then finds the lane and shows that they are valid.
+    #[inline(always)]
+    pub(crate) fn try_begin(&self, stream: usize, gpu: Option<u32>) -> Option<Started> {
+        (!self.queue.stopped.load(Relaxed)).then_some(())?;
+        let (driver, stream) = (library::load()?, Stream(stream));
+        let id = Some(driver.current_id()?);
+        let owner = match stream.is_implicit() {
+            true => None,
+            false => Some(driver.stream_context(stream).ok()?),
+        };
+        let mut state = self.queue.lock();
+        (!state.closed).then_some(())?;
+        let mut lanes = state.lanes.iter_mut();
+        let lane = lanes.find(|lane| lane.identity.id == id && lane.awake)?;
+        let is_meant = match owner {
+            Some(owner) => owner == lane.identity.context,
+            None => gpu.is_none_or(|gpu| gpu == lane.gpu),
+        };
+        is_meant.then_some(())?;
+        let started = Started::take_events(lane, driver, stream, gpu)?;
+        drop(state);
+        started.record_first(&self.queue).ok()?;
+        Some(started)
+    }
+
     /// Records the first event on `stream`. For the default stream, 0, `gpu` says whose is meant.
-    /// The call is left `into` its guard, as moving it there would cost a tenth of the time.
-    #[inline]
-    pub(crate) fn begin(
-        &self,
-        stream: usize,
-        gpu: Option<u32>,
-        into: &mut Option<Started>,
-    ) -> Result<(), Problem> {
+    pub(crate) fn begin(&self, stream: usize, gpu: Option<u32>) -> Result<Started, Problem> {
         if self.queue.stopped.load(Relaxed) {
             return Err(Problem::Stopped);
         }
         let driver = library::load().ok_or(Problem::NoDriver)?;
-        let stream = Stream(stream);
-
-        // Nearly always the context meant is the thread's, and its lane is awake. One question
-        // to the driver then both finds the lane and shows that its events are still valid.
-        if let Some(id) = driver.current_id() {
-            let owner = (!stream.is_implicit()).then(|| driver.stream_context(stream).ok());
-            let is_meant = |lane: &Lane| match owner {
-                Some(owner) => owner == Some(lane.identity.context),
-                None => gpu.is_none_or(|gpu| gpu == lane.gpu),
-            };
-            let state = self.queue.lock();
-            let mut lanes = state.lanes.iter();
-            let found =
-                lanes.position(|lane| lane.awake && lane.identity.id == Some(id) && is_meant(lane));
-            if let Some(index) = found.filter(|_| !state.closed) {
-                let started = Started::take_events(state, index, driver, stream, gpu)?;
-                let recorded = into.insert(started).record_first(&self.queue);
-                return recorded.inspect_err(|_| *into = None);
-            }
-        }
-        match self.begin_anywhere(driver, stream, gpu) {
-            Ok(started) => *into = Some(started),
-            Err(problem) if problem.is_absent_context() => return Err(Problem::NoContext),
-            Err(problem) => return Err(problem),
-        }
-        Ok(())
+        let started = self.begin_anywhere(driver, Stream(stream), gpu);
+        started.map_err(|problem| match problem.is_absent_context() {
+            true => Problem::NoContext,
+            false => problem,
+        })
     }
 
-    #[inline(never)]
     fn begin_anywhere(
         &self,
         driver: &'static Driver,
@@ -83,7 +80,11 @@ impl Timing {
                 Some(index) if !state.closed => index,
                 _ => self.wake_lane(&mut state, driver, identity)?,
             };
-            let started = Started::take_events(state, index, driver, stream, gpu)?;
+            let lane = &mut state.lanes[index];
+            lane.stock(driver)?;
+            let started = Started::take_events(lane, driver, stream, gpu);
+            drop(state);
+            let started = started.ok_or(Problem::QueueFull)?;
             started.record_first(&self.queue).map(|()| started)
         })
     }
@@ -123,13 +124,24 @@ impl Timing {
         Ok(index)
     }
 
+    /// As [`Self::end`], if the call's context is the thread's and nothing is wrong.
+    #[inline(always)]
+    pub(crate) fn try_end(&self, started: &Started, tag: [u32; 2]) -> Option<()> {
+        (!self.queue.stopped.load(Relaxed)).then_some(())?;
+        let stream = started.stream_key().ok()?;
+        started.try_record_last()?;
+        started.hand_over(&self.queue, stream, tag).ok()
+    }
+
     /// Records the second event, on any thread. The span comes out of a later drain, with `tag`.
-    #[inline]
     pub(crate) fn end(&self, started: &Started, tag: [u32; 2]) -> Result<(), Problem> {
         if self.queue.stopped.load(Relaxed) {
             return Err(Problem::Stopped);
         }
-        let ended = started.end(&self.queue, tag);
+        let ended = started.stream_key().and_then(|stream| {
+            started.record_last()?;
+            started.hand_over(&self.queue, stream, tag)
+        });
         ended.inspect_err(|_| self.abandon(started))
     }
 
