@@ -19,7 +19,8 @@ use tokio::task::spawn_blocking;
 
 use crate::model::{self, Job};
 
-/// Counts the server's and the profile's memory. The simulated driver has its own allocator.
+/// Counts the server's and the profile's memory. The simulated driver has its own allocator, so the
+/// board's history is counted here only in the server with no profile, which reads it directly.
 #[global_allocator]
 static HEAP: Cap<System> = Cap::new(System, usize::MAX);
 
