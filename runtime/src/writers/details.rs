@@ -18,15 +18,8 @@ pub fn details(node: &Node, unit: Option<Unit>) -> impl Iterator<Item = String> 
         .filter_map(|measurement| match measurement {
             Measurement::Count(count) => {
                 let unit = &count.unit;
-                let mut parts = vec![scaled(
-                    count.value.as_f64(),
-                    &spaced(unit, count.value.as_f64()),
-                )];
-                parts.extend(
-                    count
-                        .per_s
-                        .map(|rate| scaled(rate, &spaced(&format!("{unit}/s"), rate))),
-                );
+                let mut parts = vec![amount(count.value.as_f64(), unit)];
+                parts.extend(count.per_s.map(|rate| amount(rate, &format!("{unit}/s"))));
                 let has_several = count.energy_j_per_unit.len() > 1;
                 parts.extend(count.energy_j_per_unit.iter().take(MOST_METERS).map(
                     |(meter, &joules)| {
@@ -67,12 +60,14 @@ pub fn details(node: &Node, unit: Option<Unit>) -> impl Iterator<Item = String> 
     figures.chain(budgets).chain(states)
 }
 
-/// Sets a word apart from its prefix: `6.40 k token`.
-fn spaced(unit: &str, value: f64) -> String {
-    if value == 0.0 || (0.9995..999.5).contains(&value.abs()) {
-        unit.to_owned()
+/// So many of a user's unit: `63 token`, `6.40 k token`. Nobody says `500 m token/s`.
+fn amount(value: f64, unit: &str) -> String {
+    if value.abs() >= 999.5 {
+        scaled(value, &format!(" {unit}"))
+    } else if value.fract() == 0.0 {
+        format!("{value} {unit}")
     } else {
-        format!(" {unit}")
+        format!("{} {unit}", digits(value))
     }
 }
 
@@ -114,4 +109,16 @@ fn precise(figure: &PreciseFigure, unit: Option<Unit>) -> String {
         whole(figure.runs),
         origin.unwrap_or_default()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_count_is_whole_and_a_slow_rate_has_no_prefix() {
+        let shown = [0.0, 63.0, 0.5, 33.33, 999.7, 6400.0].map(|n| amount(n, "token"));
+        let expected = ["0", "63", "0.500", "33.3", "1.00 k", "6.40 k"];
+        assert_eq!(shown, expected.map(|n| format!("{n} token")));
+    }
 }
