@@ -76,13 +76,17 @@ def body(meters: list[str], calls: int, rate: int) -> str:
     slot = SECONDS * 10**9 // (steps * ROOTS * (CALLEES + 2))
 
     def spans(root: int, first: int, slots: int) -> list[tuple[int, int]]:
-        starts = ((step * ROOTS + root) * (CALLEES + 2) + first for step in range(steps))
+        starts = (
+            (step * ROOTS + root) * (CALLEES + 2) + first for step in range(steps)
+        )
         return [(start * slot, slots * slot) for start in starts]
 
     roots = []
     for root in range(ROOTS):
         whole = spans(root, 0, CALLEES + 1)
-        roots.append(node(f"app::phase_{root}", whole, 1 / (CALLEES + 1), meters, calls > 0))
+        roots.append(
+            node(f"app::phase_{root}", whole, 1 / (CALLEES + 1), meters, calls > 0)
+        )
         roots[-1]["children"] = [
             node(f"app::kernel_{callee}", spans(root, callee, 1), 1, meters, calls > 0)
             for callee in range(CALLEES)

@@ -39,7 +39,8 @@ pub(crate) fn apply(report: &mut Report, asked: Option<&str>) -> Vec<String> {
     for (name, meters) in pools {
         let is_alone = meters.len() == 1 && asked != Some(&name);
         let id = if is_alone { meters[0].id.clone() } else { name };
-        notes.extend(breakdown(&id, &meters));
+        // The model's parts are processes, not hardware.
+        notes.extend(breakdown(&id, &meters).filter(|_| meters[0].kind != "model"));
         ids.extend(meters.iter().map(|meter| (meter.id.clone(), id.clone())));
         report.meters.push(sum(id, &meters));
     }

@@ -8,6 +8,7 @@ mod figures;
 mod hardware;
 mod head;
 mod job;
+mod measurements;
 mod rank_file;
 mod ranks;
 mod roster;

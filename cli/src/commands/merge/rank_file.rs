@@ -50,6 +50,7 @@ pub(super) struct RankNode {
     pub(super) calls: u64,
     pub(super) panics: u64,
     pub(super) in_flight: u64,
+    #[serde(deserialize_with = "super::measurements::read")]
     pub(super) measurements: Vec<Measurement>,
     pub(super) precise: Option<PreciseFigure>,
     #[serde(default)]

@@ -24,6 +24,8 @@ fn four_ranks_on_one_board_report_its_energy_once() {
     let decode = named(&job, "app::decode").energy("gpu0").unwrap();
     near(decode.value, 450.0, 1e-9);
     assert_eq!(decode.shared, Some(1.0));
+    // However the ranks interleave, one of them was in `main` for that much.
+    near(job.roots[0].energy("gpu0").unwrap().low, 700.0, 0.021);
     assert!(warning(&job, "shared_meter").unwrap().contains("call_log"));
 }
 

@@ -116,6 +116,7 @@ impl Ledger {
         let may_contend = spans::overlap(self.claims.windows.clone());
         let whole = Whole {
             most_j: self.total_j + self.doubt_j,
+            least_claimed_j: self.total_j - self.most_outside_j - self.doubt_j,
             idle_w: meter.idle_w,
             limit_w: meter.power_limit_w,
         };

@@ -42,6 +42,8 @@ impl Share {
 pub(super) struct Whole {
     /// The most that its total can be.
     pub(super) most_j: f64,
+    /// The least that it used while some process claimed it.
+    pub(super) least_claimed_j: f64,
     pub(super) idle_w: Option<f64>,
     pub(super) limit_w: Option<f64>,
 }
@@ -84,30 +86,26 @@ pub(super) fn shares(
         }
         let seen = company[node];
         let part = |part: f64, of: f64| if of > 0.0 { part / of } else { 1.0 };
-        let (least_j, most_j) = if is_blind {
-            let (outer_least_j, outer_most_j, rest_j) = match shares.get(parent) {
-                Some(outer) => (
-                    outer.least_j,
-                    outer.most_j,
-                    accounts[parent].gross_j - gross_j,
-                ),
-                None => (claims.most_j, whole.most_j, 0.0),
-            };
-            let least_j = (outer_least_j - rest_j).max(gross_j - seen.contested.joules);
-            (least_j, outer_most_j)
+        let (mut least_j, mut most_j) = match shares.get(parent) {
+            Some(outer) => (
+                outer.least_j - rest_j(accounts[parent], account),
+                outer.most_j,
+            ),
+            None => (claims.most_j.max(whole.least_claimed_j), whole.most_j),
+        };
+        if is_blind {
+            least_j = least_j.max(gross_j - seen.contested.joules);
         } else {
             let doubt_j = |sum| blur_j(&seen, sum, gross_j, &watts, blur_s);
             let scale = gross_j / seen.booked.joules;
-            (
-                seen.sole.joules * scale - doubt_j(&seen.sole),
-                seen.any.joules * scale + doubt_j(&seen.any),
-            )
-        };
+            least_j = least_j.max(seen.sole.joules * scale - doubt_j(&seen.sole));
+            most_j = most_j.min(seen.any.joules * scale + doubt_j(&seen.any));
+        }
         let own = match !is_blind && !has_blind_callee[node] && seen.own_booked_j > 0.0 {
             true => seen.own_split_j / seen.own_booked_j,
             false => part(seen.split.joules, seen.booked.joules),
         };
-        let most_j = most_j.min(gross_j).min(whole.most_j);
+        let most_j = most_j.min(gross_j);
         shares.push(Share {
             own,
             time: part(seen.split.seconds, seen.booked.seconds),
@@ -121,6 +119,14 @@ pub(super) fn shares(
         });
     }
     shares
+}
+
+/// The most that the processes booked to a caller outside this callee. If the callee's figure is too
+/// high, that is more than the difference.
+fn rest_j(caller: &Account, callee: &Account) -> f64 {
+    let rest_j = (caller.gross_j - callee.gross_j).max(0.0);
+    let low_j = callee.sum.as_ref().and_then(|sum| sum.low);
+    rest_j + low_j.map_or(0.0, |low_j| (callee.gross_j - low_j).max(0.0).min(rest_j))
 }
 
 /// How far a weighed sum can be off where company changes faster than the trace can show. That is a
