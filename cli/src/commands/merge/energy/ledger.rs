@@ -20,6 +20,8 @@ const MAX_FITTED: f64 = 0.25;
 const SENSOR_ERROR: f64 = 0.02;
 /// The samples of the slowest sensors, which are means over a second, are this late.
 const SLOWEST_LAG_S: f64 = 0.5;
+/// A process that adds less than this part to the longest reading does so at its mean power.
+const NOTABLE_PIECE: f64 = 0.001;
 /// Calls that overlap for less than this part of their time take turns.
 const NOTABLE_OVERLAP: f64 = 0.001;
 
@@ -72,10 +74,15 @@ impl Ledger {
 
     /// The processes whose power samples are needed.
     pub(super) fn tracers(&self) -> impl Iterator<Item = usize> {
-        self.pieces
-            .keys()
-            .filter(|_| self.is_shared)
-            .map(|seat| seat.0)
+        let longest_s: f64 = self
+            .pieces
+            .values()
+            .map(|pieces| spans::seconds(pieces))
+            .fold(0.0, f64::max);
+        let notable = self.pieces.iter().filter(move |(_, pieces)| {
+            self.is_shared && spans::seconds(pieces) > NOTABLE_PIECE * longest_s
+        });
+        notable.map(|(seat, _)| seat.0)
     }
 
     /// `meter` is the process's own entry.
