@@ -90,6 +90,8 @@ impl Occupancy {
             last.slices.end = slices.end;
             return;
         }
+        make_room(&mut self.claims, claims.len());
+        make_room(&mut self.runs, 1);
         self.claims.extend_from_slice(claims);
         let claims = claims.len();
         self.runs.push(Run { slices, claims });
@@ -108,5 +110,31 @@ impl Occupancy {
         let old = self.runs.partition_point(|run| run.slices.end <= slice);
         let claims: usize = self.runs.drain(..old).map(|run| run.claims).sum();
         self.claims.drain(..claims);
+    }
+}
+
+/// Grows a buffer by an eighth. Doubling would make a slightly busier epoch cost a server a megabyte.
+fn make_room<T>(buffer: &mut Vec<T>, more: usize) {
+    if buffer.capacity() - buffer.len() < more {
+        buffer.reserve_exact(more + buffer.len() / 8);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_buffers_are_never_much_larger_than_the_busiest_epoch() {
+        let mut occupancy = Occupancy::default();
+        for slice in 0..20_000 {
+            occupancy.add(slice, &[(Claimant::Node(1), slice as f32)]);
+            let Occupancy { runs, claims, .. } = &occupancy;
+            let most = 2 + runs.len() * 9 / 8;
+            assert!(
+                runs.capacity() <= most && claims.capacity() <= most,
+                "{slice}"
+            );
+        }
     }
 }

@@ -85,6 +85,10 @@ fn missing(meter: Option<&str>, reason: String) -> Energy {
 }
 
 fn no_meter(accounts: &Accounts) -> String {
+    if accounts.meters.is_empty() {
+        return "no energy meter is in use. JOULETRACE_METERS, or the builder's `meters`, picks them."
+            .to_owned();
+    }
     let causes = accounts.meters.iter().filter_map(|meter| {
         Some(format!(
             "{}: {}. ",
