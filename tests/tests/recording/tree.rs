@@ -161,3 +161,16 @@ fn with_no_meter_energy_is_null_with_a_remedy() {
     );
     assert!(run.stderr.contains("n/a"));
 }
+
+#[test]
+fn with_every_meter_switched_off_the_reason_names_the_switch() {
+    #[measure(energy)]
+    fn work() {}
+    let run = Child::new().env("JOULETRACE_METERS", "none").run(|| {
+        let builder = Profile::builder().path("profile.json").cpu_watts(10.0);
+        let _profile = builder.start().unwrap();
+        work();
+    });
+    let reason = run.json()["roots"][0]["measurements"][1]["reason"].to_string();
+    assert!(reason.contains("JOULETRACE_METERS"), "{reason}");
+}
