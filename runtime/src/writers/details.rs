@@ -72,6 +72,11 @@ fn amount(value: f64, unit: &str) -> String {
 }
 
 fn precise(figure: &PreciseFigure, unit: Option<Unit>) -> String {
+    let energies = figure
+        .measurements
+        .iter()
+        .filter_map(Measurement::as_energy);
+    let has_several = energies.filter(|energy| energy.value.is_some()).count() > 1;
     let parts = figure
         .measurements
         .iter()
@@ -87,7 +92,9 @@ fn precise(figure: &PreciseFigure, unit: Option<Unit>) -> String {
                 } else {
                     method(energy).to_owned()
                 };
-                Some(format!("{} ({doubt})", scaled(energy.value?, "J")))
+                let meter = energy.meter.as_ref().filter(|_| has_several);
+                let on = meter.map(|id| format!(" on {id}")).unwrap_or_default();
+                Some(format!("{}{on} ({doubt})", scaled(energy.value?, "J")))
             }
             Measurement::Recorded(power) if power.unit == "W" => {
                 Some(scaled(power.value?.as_f64(), "W"))

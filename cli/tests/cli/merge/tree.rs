@@ -179,7 +179,8 @@ fn the_slowest_precise_figure_is_kept_whole() {
     let of = |index, ms: f64| {
         let measurements = json!([
             { "name": "time", "value": ms, "unit": "ms" },
-            { "name": "energy", "meter": "gpu0", "value": ms / 10.0, "unit": "J" }
+            { "name": "energy", "meter": "gpu0", "value": ms / 10.0, "unit": "J" },
+            { "name": "energy", "meter": "cpu", "value": 0.5, "unit": "J" }
         ]);
         with(
             index,
@@ -187,7 +188,7 @@ fn the_slowest_precise_figure_is_kept_whole() {
         )
     };
     let (_, ran) = merged(&Bench::new(), &[of(0, 20.0), of(1, 30.0), of(2, 10.0)]);
-    ran.prints("30.0 ms (minimum), 3.00 J")
+    ran.prints("30.0 ms (minimum), 3.00 J on gpu")
         .prints("over 9 runs, in rank 1 on node1");
 }
 
