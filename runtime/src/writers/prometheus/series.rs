@@ -105,6 +105,13 @@ impl Sums {
     fn add_tree(&mut self, node: &Node) {
         let calls = Series::new(Metric::Calls, &node.name, node.label.as_deref(), "");
         let callers = self.enclosing.len();
+        // A job's node has series for each of thousands of meters, so they are gone through once.
+        let mut counted = Vec::new();
+        for series in &self.enclosing {
+            if (&series.function, &series.label) == (&calls.function, &calls.label) {
+                counted.push(series.clone());
+            }
+        }
         for (metric, of, value) in figures(node) {
             let Some(value) = value else { continue };
             let series = Series {
@@ -113,7 +120,7 @@ impl Sums {
                 ..calls.clone()
             };
             if metric.includes_callees() {
-                if self.enclosing.contains(&series) {
+                if counted.contains(&series) {
                     continue;
                 }
                 self.enclosing.push(series.clone());
