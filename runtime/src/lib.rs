@@ -98,6 +98,7 @@ pub use writers::text as __text;
 /// What the `jouletrace` command needs besides text. It may change in any release.
 #[doc(hidden)]
 pub mod __cli {
+    pub use crate::energy::{MAX_FITTED, MAX_MEASURED, SENSOR_ERROR};
     pub use crate::file::Destination;
     #[cfg(feature = "harness")]
     pub use crate::model::data::is_model_file;

@@ -12,7 +12,7 @@ use super::timeline::Tree;
 use super::uncertainty::Uncertainty;
 
 /// The part of any figure that sensors disagree by.
-const SENSOR_ERROR: f64 = 0.02;
+pub const SENSOR_ERROR: f64 = 0.02;
 /// How overlapping calls split a board is a convention, good to this part of the mean power and
 /// of the power that they fail to add.
 const OVERLAP_ERROR: f64 = 0.3;

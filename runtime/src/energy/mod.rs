@@ -43,6 +43,8 @@ mod tests;
 
 pub(crate) use attribution::{Attribution, Doubt, Method, NodeEnergy};
 pub(crate) use calls::LoggedCall;
+pub use interval::SENSOR_ERROR;
 pub(crate) use ledger::Ledger;
 pub(crate) use levels::Hardware;
 pub(crate) use occupancy::Claimant;
+pub use totals::{MAX_FITTED, MAX_MEASURED};

@@ -11,9 +11,10 @@ use super::levels::Levels;
 use super::timeline::Tree;
 use crate::clock::{Nanos, SECOND};
 
-/// A figure is `time_share` beyond this relative half-width, and may be `measured` within this.
-const MAX_FITTED: f64 = 0.25;
-const MAX_MEASURED: f64 = 0.05;
+/// A figure is `time_share` beyond this relative half-width.
+pub const MAX_FITTED: f64 = 0.25;
+/// It may be `measured` within this one.
+pub const MAX_MEASURED: f64 = 0.05;
 /// More time than this with no sample is an outage, and not the lag of the slowest sensor.
 const OUTAGE_SECONDS: f64 = 1.5;
 /// Less time than this is rounding.

@@ -103,7 +103,8 @@ impl Hardware {
             .filter_map(|&device| meters[device].total_j)
             .sum();
         let ids: Vec<_> = parts.iter().map(|&device| &meters[device].id).collect();
-        (!ids.is_empty()).then(|| made(json!({ "total_j": total_j.min(f64::MAX), "parts": ids })))
+        (!ids.is_empty() && total_j.is_finite())
+            .then(|| made(json!({ "total_j": total_j, "parts": ids })))
     }
 }
 
@@ -168,7 +169,8 @@ pub(super) fn uneven(heads: &[Head]) -> Vec<Warning> {
         let names = ranks::named(lacking.map(|head| &head.process));
         let message = format!(
             "no {kind} meter worked in {names}, as one did elsewhere, so the job's calls, time and \
-             counts cover more than that energy does. Run `jouletrace doctor` there."
+             counts cover more than that energy does, and its joules per call and per unit may be \
+             too low. Run `jouletrace doctor` there."
         );
         (!names.is_empty()).then(|| warning("uneven_meters", message))
     };

@@ -84,8 +84,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
 /// Only an earlier merge may be replaced, of the inputs. `-o rank-*.json` makes a rank's file the
 /// output without its being an input.
 fn spare(output: &Path, files: &[PathBuf]) -> anyhow::Result<()> {
-    let Ok(Some(head)) = Head::read(output) else {
-        return Ok(());
+    let head = match Head::read(output) {
+        Ok(Some(head)) => head,
+        Ok(None) => return input::keep(Some(output), files),
+        Err(_) => return Ok(()),
     };
     let is_needed = head.process.rank.is_some() || input::is_among(output, files);
     ensure!(

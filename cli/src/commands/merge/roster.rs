@@ -25,12 +25,14 @@ pub(super) fn gather(files: &[PathBuf]) -> anyhow::Result<(Vec<Head>, Vec<Warnin
     );
 
     heads.sort_by_cached_key(|head| {
-        let fullest = Reverse((head.complete, head.process.duration_ns));
+        let fullest = Reverse((head.complete.then(|| keys(head)), head.process.duration_ns));
         (identity(head), fullest, head.path.clone())
     });
     let mut copied = Vec::new();
     heads.dedup_by(|later, first| {
-        let is_copy = identity(later) == identity(first);
+        // A checkpoint may lack a meter that was slow to open.
+        let is_copy =
+            identity(later) == identity(first) && (!later.complete || keys(later) == keys(first));
         copied.extend(is_copy.then(|| first.process.clone()));
         is_copy
     });
@@ -50,6 +52,10 @@ fn identity(head: &Head) -> (String, Option<u32>, std::time::SystemTime, u32) {
         host, rank, pid, ..
     } = &head.process;
     (host.clone(), *rank, head.started, *pid)
+}
+
+fn keys(head: &Head) -> Vec<String> {
+    head.meters.iter().map(|meter| meter.key.clone()).collect()
 }
 
 /// A glob catches an earlier merge. Leaving it out loses nothing if its ranks are all here again.

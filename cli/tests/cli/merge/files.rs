@@ -172,3 +172,30 @@ fn a_damaged_file_is_named_and_nothing_is_written() {
         assert!(!bench.path("job.json").exists());
     }
 }
+
+#[test]
+fn a_model_among_the_files_is_passed_over_and_never_the_output() {
+    let bench = three_ranks();
+    let model = include_str!("../../../../tests/fixtures/format-1/matmul.model.json");
+    bench.write("model.json", model);
+    merge(&bench, ". -o model.json")
+        .exits(2)
+        .remarks("give -o another name");
+    assert_eq!(bench.read("model.json"), model);
+    merge(&bench, ". -o job.json").exits(0);
+    assert_eq!(job(&bench).processes.len(), 3);
+}
+
+#[test]
+fn final_reports_of_different_boards_are_no_copies_whatever_their_process_says() {
+    let on = |key: &str| {
+        let mut report = typical();
+        report["meters"][0]["key"] = key.into();
+        report
+    };
+    let mut checkpoint = on("node7/gpu0");
+    checkpoint["complete"] = false.into();
+    let reports = [on("GPU-1"), on("GPU-2"), checkpoint, on("GPU-1")];
+    let (job, _) = merged(&Bench::new(), &reports);
+    assert_eq!((job.complete, job.roots[0].calls), (true, 2));
+}

@@ -108,3 +108,49 @@ fn a_rank_with_no_meter_is_named_and_fails_a_required_one() {
     let required = bench.run(["check", "job.json", "--require-meter", "gpu0"]);
     required.exits(1).prints("no reading in rank 1 on node1");
 }
+
+#[test]
+fn a_rank_that_lost_the_board_hides_nothing_that_another_saw() {
+    // It used all its energy in the first of its 10.4 s, and then had no reading.
+    let mut lost = on_one_machine(0);
+    lost["process"]["duration_ns"] = 10_400_000_000_u64.into();
+    (lost["meters"][0]["status"], lost["meters"][0]["reason"]) = ("partial".into(), "lost".into());
+    let power = |t_ns: u64, watts: f64| json!({ "meter": "gpu0", "name": "power", "t_ns": t_ns, "value": watts, "unit": "W" });
+    lost["samples"] = json!([power(1_000_000_000, TOTAL_J), power(1_020_000_000, 0.0)]);
+    let mut later = on_one_machine(1);
+    later["process"]["started"] = "2026-01-31T09:00:05Z".into();
+    let (job, _) = merged(&Bench::new(), &[lost, later]);
+    near(job.meters[0].total_j, 2.0 * TOTAL_J, 1e-9);
+    assert_eq!(job.meters[0].status, MeterStatus::Partial);
+}
+
+#[test]
+fn only_a_shared_board_gets_advice_about_boards() {
+    let advises = |kind| {
+        let of = |index| {
+            let mut report = on_one_machine(index);
+            report["meters"][0]["kind"] = json!(kind);
+            report
+        };
+        let (job, _) = merged(&Bench::new(), &[0, 1].map(of));
+        warning(&job, "shared_meter")
+            .unwrap()
+            .contains("CUDA_VISIBLE_DEVICES")
+    };
+    assert_eq!(["nvml", "rapl"].map(advises), [true, false]);
+}
+
+#[test]
+fn joules_that_overflow_give_no_system_total() {
+    for joules in [f64::MAX, f64::MIN] {
+        let bench = Bench::new();
+        for index in 0..2 {
+            let mut report = rank(index, typical());
+            report["meters"][0]["total_j"] = joules.into();
+            bench.write_json(&format!("ranks/{index}.json"), &report);
+        }
+        let ran = bench.run(["merge", "ranks", "-o", "-"]).exits(0);
+        let job: Value = serde_json::from_str(&ran.stdout).unwrap();
+        assert_eq!(job["system"], Value::Null);
+    }
+}

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use jouletrace::report::{Energy, EnergyMethod, Meter};
+use jouletrace::__cli::{MAX_FITTED, MAX_MEASURED, SENSOR_ERROR};
+use jouletrace::report::{Energy, EnergyMethod, Meter, MeterStatus};
 
 use super::super::hardware::Device;
 use super::super::head::Head;
@@ -13,11 +14,6 @@ use super::spans::{self, Spans};
 use super::trace::Trace;
 use crate::sums::weaker;
 
-/// The widths beyond which a figure is not `measured`, and not `fitted`, as in a profile.
-const MAX_MEASURED: f64 = 0.05;
-const MAX_FITTED: f64 = 0.25;
-/// The part by which a meter's total may be off.
-const SENSOR_ERROR: f64 = 0.02;
 /// The samples of the slowest sensors, which are means over a second, are this late.
 const SLOWEST_LAG_S: f64 = 0.5;
 /// A process that adds less than this part to the longest reading does so at its mean power.
@@ -45,7 +41,8 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    /// The process that saw the most counts whole, and the others for what they add to it.
+    /// The process that saw the most counts whole, and the others for what they add to it. One
+    /// whose meter failed for a while comes last, since its window has a hole.
     pub(super) fn new(device: &Device, heads: &[Head], start: SystemTime) -> Self {
         let reading = |&(process, local): &Seat| {
             let head = &heads[process];
@@ -57,6 +54,9 @@ impl Ledger {
         };
         let mut readings: Vec<_> = device.seen_by.iter().filter_map(reading).collect();
         readings.sort_by(|a, b| b.0.total_cmp(&a.0));
+        readings.sort_by_key(|&(.., (process, local))| {
+            heads[process].meters[local].status != MeterStatus::Ok
+        });
         let (mut pieces, mut taken) = (HashMap::new(), Spans::new());
         for (_, window, seat) in &readings {
             pieces.insert(*seat, spans::without(window, &taken));

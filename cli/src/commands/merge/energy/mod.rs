@@ -108,15 +108,22 @@ impl<'a> Books<'a> {
             }
             false => "",
         };
+        let contended: HashSet<_> = ids().cloned().collect();
+        let is_board = |meter: &Meter| meter.kind == "nvml" && contended.contains(&meter.id);
+        let remedy = match self.meters.iter().any(is_board) {
+            true => {
+                " If each rank uses one board, name it with `energy(gpu = …)` or CUDA_VISIBLE_DEVICES."
+            }
+            false => "",
+        };
         let message = format!(
             "several processes had `energy` calls at once on {}. Each meter is counted once and split \
              evenly between them, and where they were in different functions the intervals are wide. \
-             Budgets and `precise` figures are one process's own, with the others' energy in them. If \
-             each rank uses one board, name it with `energy(gpu = …)` or CUDA_VISIBLE_DEVICES.{blindness}",
+             Budgets and `precise` figures are one process's own, with the others' energy in them.\
+             {remedy}{blindness}",
             some_of(ids(), 4)
         );
         warnings.extend(ids().next().map(|_| warning("shared_meter", message)));
-        let contended = ids().cloned().collect();
         (self.meters, contended)
     }
 }
