@@ -38,12 +38,16 @@ fn host() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }
 
-/// Fills in `{pid}`, `{host}` and `{rank}`, in every part of the path that is text.
 pub(super) fn expand(path: &Path, rank: Option<u32>) -> PathBuf {
+    fill_path(path, std::process::id(), &host(), rank)
+}
+
+/// Fills in `{pid}`, `{host}` and `{rank}`, in every part of the path that is text.
+pub fn fill_path(path: &Path, pid: u32, host: &str, rank: Option<u32>) -> PathBuf {
     let fill = |text: &str| {
-        text.replace("{pid}", &std::process::id().to_string())
+        text.replace("{pid}", &pid.to_string())
             .replace("{rank}", &rank.unwrap_or(0).to_string())
-            .replace("{host}", &host())
+            .replace("{host}", host)
     };
     match path.to_str() {
         Some(text) => fill(text).into(),

@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 pub use self::builder::ProfileBuilder;
 #[cfg(feature = "harness")]
+pub use self::launch::fill_path;
 pub(crate) use self::launch::switch;
 pub(crate) use self::lifecycle::{current, start_from_env};
 use self::session::Ending;

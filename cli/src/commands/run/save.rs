@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::SystemTime;
 
 use anyhow::Context;
-use jouletrace::__cli::Destination;
+use jouletrace::__cli::{Destination, fill_path};
 use jouletrace::__text::printable;
-use jouletrace::Report;
 
 use crate::output;
 use crate::profiled::Profiled;
@@ -59,27 +58,16 @@ impl Target {
         };
         let mut saved = Vec::new();
         for report in reports {
-            let mut path = expand(&self.pattern, report);
+            let process = &report.process;
+            let mut path = fill_path(&self.pattern, process.pid, &process.host, process.rank);
             while saved.contains(&path) && !self.is_stream {
-                path.set_extension(format!("{}.json", report.process.pid));
+                path.set_extension(format!("{}.json", process.pid));
             }
             Destination::new(&path).write(report)?;
             saved.push(path);
         }
         Ok(saved)
     }
-}
-
-fn expand(pattern: &Path, report: &Report) -> PathBuf {
-    let process = &report.process;
-    let fill = |text: &str| {
-        text.replace("{pid}", &process.pid.to_string())
-            .replace("{rank}", &process.rank.unwrap_or(0).to_string())
-            .replace("{host}", &process.host)
-    };
-    pattern
-        .to_str()
-        .map_or(pattern.to_owned(), |text| fill(text).into())
 }
 
 pub(super) fn listing(saved: &[PathBuf]) -> String {
