@@ -14,7 +14,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 use std::{mem, process, ptr, thread};
 
-use libc::{SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN, sigaction, siginfo_t};
+use libc::{SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN, sigaction, siginfo_t};
 
 use super::{Fate, is_hidden, lock, spawn};
 
@@ -125,7 +125,12 @@ extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mut c_voi
     let (theirs, pid) = (caught.handler.load(SeqCst), process::id());
     // A later handler, such as tokio's, calls this one and then handles the signal. And by
     // default, no signal ends a container's first process.
-    let is_handled = ![ours(), SIG_DFL].contains(&action(signal).sa_sigaction);
+    let on_top = action(signal);
+    let is_handled = match on_top.sa_sigaction {
+        // Linux leaves the flags of a one-shot handler as it resets the action.
+        SIG_DFL => on_top.sa_flags & SA_RESETHAND != 0,
+        handler => handler != ours(),
+    };
     let is_fatal = theirs == SIG_DFL && !is_handled && pid != 1;
     if WANTED_BY.load(SeqCst) == pid {
         if is_fatal {
@@ -165,8 +170,13 @@ fn listen(mut ear: UnixStream, report: fn(Fate)) {
         match ear.read(&mut rings) {
             Ok(1..) => {}
             Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            // The program has closed our socket, so signals must no longer wait for this thread.
-            _ => return release_signals(),
+            // The program has closed our sockets, so signals must no longer wait for this thread.
+            _ => {
+                // Their numbers may be the program's own files by now.
+                mem::forget(ear);
+                BELL.store(-1, SeqCst);
+                return release_signals();
+            }
         }
         let (asked, fatal) = (ASKED.load(SeqCst), FATAL.load(SeqCst));
         let fate = if fatal == 0 {

@@ -202,6 +202,56 @@ fn a_handler_from_an_earlier_profiles_time_stays_and_runs_once() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_later_one_shot_handler_that_calls_the_earlier_one_keeps_the_process_alive() {
+    type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut libc::c_void);
+    static EARLIER: std::sync::OnceLock<Handler> = std::sync::OnceLock::new();
+    extern "C" fn chain(signal: c_int, info: *mut libc::siginfo_t, context: *mut libc::c_void) {
+        EARLIER.wait()(signal, info, context);
+        note(signal);
+    }
+    let run = Child::new().run(|| {
+        let _profile = start();
+        // SAFETY: the profile's handler takes these arguments, and all zeros is a valid action.
+        unsafe {
+            EARLIER.get_or_init(|| mem::transmute::<usize, Handler>(handler_of(SIGTERM)));
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = chain as Handler as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESETHAND;
+            libc::sigaction(SIGTERM, &action, ptr::null_mut());
+        }
+        raise(SIGTERM);
+        leaf();
+        HANDLED.load(SeqCst)
+    });
+    assert_eq!(run.value(), 1);
+    assert_complete(&run, "leaf×1");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_that_closes_our_sockets_goes_on_and_its_next_profile_reports() {
+    let run = Child::new().run(|| {
+        let first = start();
+        for descriptor in 3..64 {
+            let target = std::fs::read_link(format!("/proc/self/fd/{descriptor}"));
+            if target.is_ok_and(|target| target.to_string_lossy().starts_with("socket:")) {
+                // SAFETY: a daemon does this to descriptors that it does not know.
+                unsafe { libc::close(descriptor) };
+            }
+        }
+        while handler_of(SIGTERM) != SIG_DFL {
+            sleep(10);
+        }
+        drop(first);
+        let _second = start();
+        die_of(SIGTERM);
+    });
+    assert_eq!(run.signal, Some(SIGTERM), "{}", run.stderr);
+    assert_complete(&run, "die_of×0+1(leaf×1)");
+}
+
+#[test]
 fn a_thread_that_exits_during_the_report_does_not_change_the_status() {
     let run = Child::new().run(|| {
         let profile = start();
