@@ -233,10 +233,13 @@ impl OnGpu {
 
     #[cold]
     fn finish(self) -> Option<()> {
-        // It is off in a forked child too.
-        (record::state() == self.state).then_some(())?;
         hidden(|| {
             let session = session(self.state)?;
+            if record::state() != self.state {
+                // The profile is ending, and destroys only the events that no call holds.
+                session.timer.timing().abandon(self.started.as_ref()?);
+                return None;
+            }
             if let Some(started) = &self.started
                 && let Err(problem) = with_timing(&session, |timing| timing.end(started, self.tag))
             {

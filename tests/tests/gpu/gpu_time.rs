@@ -252,6 +252,28 @@ fn events_are_reused_and_given_back_when_the_profile_ends() {
 }
 
 #[test]
+fn a_call_that_ends_while_its_profile_is_ending_gives_its_events_back() {
+    #[measure(gpu_time)]
+    fn outlasts(profile: Profile) -> thread::JoinHandle<()> {
+        let handle = profile.handle();
+        let ending = thread::spawn(|| drop(profile));
+        let elapsed = || wall_s(&handle.snapshot(), "outlasts");
+        while elapsed() != elapsed() {}
+        ending
+    }
+
+    let run = Child::on(Board::a100()).run(|| {
+        let cuda = Cuda::open(0).unwrap();
+        let profile = Profile::start("profile.json");
+        // The ending waits for this kernel.
+        hot(cuda, 4000 * MS);
+        outlasts(profile).join().unwrap();
+        cuda.live_events().unwrap()
+    });
+    assert_eq!(run.value(), 0);
+}
+
+#[test]
 fn a_full_queue_says_so_and_still_counts_every_call() {
     const CALLS: u64 = 20_000;
 
