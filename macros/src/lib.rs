@@ -1,4 +1,5 @@
 //! The attributes of jouletrace. Depend on `jouletrace`, which re-exports and documents them.
+//! Their examples and tests are elsewhere, since using the runtime here would build it twice.
 //!
 //! Each macro runs in three stages: `parse` reads the tokens, `validate` checks the options
 //! against what they are on, and `expand`, which cannot fail, writes the code.
@@ -13,7 +14,8 @@ use quote::ToTokens;
 use crate::expand::Mode;
 use crate::parse::{Arguments, Item, Scope, Test};
 
-#[doc = include_str!("measure.md")]
+///
+/// `--cfg jouletrace_off` compiles `jouletrace::measure` away.
 #[proc_macro_attribute]
 pub fn measure(
     options: proc_macro::TokenStream,
@@ -31,7 +33,8 @@ pub fn measure_off(
     attribute(Mode::Off, options.into(), item.into()).into()
 }
 
-#[doc = include_str!("scope.md")]
+///
+/// `--cfg jouletrace_off` compiles `jouletrace::scope!` away.
 #[proc_macro]
 pub fn scope(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     statement(Mode::On, input.into()).into()

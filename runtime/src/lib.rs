@@ -72,13 +72,18 @@ mod writers;
 
 pub use error::Error;
 pub use figures::{count, record, sample};
+#[cfg(not(jouletrace_off))]
+#[doc = include_str!("call/measure.md")]
+#[doc(inline)]
+pub use jouletrace_macros::measure;
+#[cfg(not(jouletrace_off))]
+#[doc = include_str!("call/scope.md")]
+#[doc(inline)]
+pub use jouletrace_macros::scope;
 #[cfg(feature = "harness")]
 #[doc = include_str!("harness/test.md")]
 #[doc(inline)]
 pub use jouletrace_macros::test;
-#[cfg(not(jouletrace_off))]
-#[doc(inline)]
-pub use jouletrace_macros::{measure, scope};
 #[cfg(jouletrace_off)]
 #[doc(inline)]
 pub use jouletrace_macros::{measure_off as measure, scope_off as scope};

@@ -31,6 +31,4 @@ pub use run::Run;
 #[doc = include_str!("../../docs/profile.md")]
 #[doc = include_str!("../../docs/report.md")]
 #[doc = include_str!("../../docs/servers.md")]
-#[doc = include_str!("../../macros/src/measure.md")]
-#[doc = include_str!("../../macros/src/scope.md")]
 struct Manual;
