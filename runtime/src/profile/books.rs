@@ -180,6 +180,8 @@ impl Books {
 
     /// Gives the ledgers every slice before `until`. Calls on the host count until `host_end`.
     fn hand_out(&mut self, until: u64, host_end: Nanos) {
+        // A snapshot closes a copy, and the books themselves will hand these slices out again.
+        let is_closing = host_end != Nanos::MAX;
         let (mut host, mut device, mut claims) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(index) = self
             .host
@@ -202,9 +204,11 @@ impl Books {
                     .is_some_and(|since| since <= index * SLICE),
             };
             for meter in self.meters.iter_mut().filter(|meter| meter.is_in_use()) {
-                slice.claims(meter.record.info.gpu, &mut claims);
+                let board = meter.record.info.gpu;
+                slice.claims(board, &mut claims);
                 meter.ledger.add_slice(index, &claims);
-                meter.record.shares.add(index, &claims);
+                let is_provisional = is_closing && slice.is_overdue && board.is_some();
+                meter.record.shares.add(index, &claims, is_provisional);
             }
         }
         self.host.skip_to(until);

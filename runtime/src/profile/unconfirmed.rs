@@ -1,7 +1,7 @@
-//! The joules of a snapshot's last moments, which no sample has confirmed yet.
+//! The joules of a snapshot's last moments, which no sample or device event has confirmed yet.
 //!
-//! They are a guess from what ran before. A counter that took in too high a guess for a function
-//! that is never called again would keep it for good.
+//! They are a guess from what ran before, or from who was waiting on the host. A counter that took
+//! in too high a guess for a function that is never called again would keep it for good.
 
 use std::collections::VecDeque;
 
@@ -24,11 +24,13 @@ const MOST_CLAIMS: usize = 1 << 15;
 pub(super) struct Shares {
     totals: Vec<f64>,
     latest: VecDeque<(u64, NodeId, f32)>,
+    /// In slices that a device span still to come may take over.
+    provisional: Vec<f64>,
     pub(super) sampled_until: Nanos,
 }
 
 impl Shares {
-    pub(super) fn add(&mut self, slice: u64, claims: &[(Claimant, f32)]) {
+    pub(super) fn add(&mut self, slice: u64, claims: &[(Claimant, f32)], is_provisional: bool) {
         let crowd = claims.iter().map(|claim| claim.1).sum::<f32>().max(1.0);
         for &(claimant, calls) in claims {
             let Claimant::Node(node) = claimant else {
@@ -36,8 +38,12 @@ impl Shares {
             };
             let (index, share) = (node as usize, calls / crowd);
             self.totals.resize(self.totals.len().max(index + 1), 0.0);
+            self.provisional.resize(self.totals.len(), 0.0);
             self.totals[index] += f64::from(share);
-            self.latest.push_back((slice, node, share));
+            match is_provisional {
+                true => self.provisional[index] += f64::from(share),
+                false => self.latest.push_back((slice, node, share)),
+            }
         }
         while let Some(&(oldest, ..)) = self.latest.front()
             && (oldest + MOST_SLICES < slice || self.latest.len() > MOST_CLAIMS)
@@ -46,40 +52,43 @@ impl Shares {
         }
     }
 
-    /// By node, the fraction of its share that is unconfirmed.
-    fn unconfirmed(&self) -> Vec<f64> {
+    /// By node, the fractions of its share that wait for a sample, and for a device span.
+    fn unconfirmed(&self) -> Vec<[f64; 2]> {
         let since = self.sampled_until.saturating_sub(SENSOR_LAG) / SLICE;
-        let mut shares = vec![0.0; self.totals.len()];
+        let mut shares: Vec<_> = self.provisional.iter().map(|&it| [0.0, it]).collect();
         for &(_, node, share) in self.latest.iter().filter(|claim| claim.0 >= since) {
-            shares[node as usize] += f64::from(share);
+            shares[node as usize][0] += f64::from(share);
         }
-        for (share, total) in shares.iter_mut().zip(&self.totals) {
-            *share /= total.max(f64::MIN_POSITIVE);
+        for (shares, total) in shares.iter_mut().zip(&self.totals) {
+            *shares = shares.map(|share| share / total.max(f64::MIN_POSITIVE));
         }
         shares
     }
 }
 
 impl Parts {
-    /// By series. Never more than the figure's interval leaves in doubt.
+    /// By series. What waits for a sample counts only as far as the figure's interval doubts it.
     pub(super) fn unconfirmed(&self) -> Values {
         let mut values = Values::new();
         for meter in &self.accounts.meters {
             let fractions = meter.record.shares.unconfirmed();
-            let mut of_callees = vec![0.0; self.summary.nodes.len()];
+            let mut of_callees = vec![[0.0; 2]; self.summary.nodes.len()];
             for (id, node) in self.summary.nodes.iter().enumerate().skip(1).rev() {
                 let Some(figure) = figure(id as NodeId, meter) else {
                     continue;
                 };
-                let own = figure.self_j * fractions.get(id).unwrap_or(&0.0);
-                let all = own + of_callees[id];
-                of_callees[node.parent as usize] += all;
+                let add = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
+                let own = fractions.get(id).unwrap_or(&[0.0; 2]);
+                let own = own.map(|fraction| figure.self_j * fraction);
+                let (all, parent) = (add(own, of_callees[id]), node.parent as usize);
+                of_callees[parent] = add(of_callees[parent], all);
                 for (metric, joules) in [(Metric::Energy, all), (Metric::SelfEnergy, own)] {
+                    let [unsampled, provisional] = joules;
+                    let joules = unsampled.min(figure.value_j - figure.low_j) + provisional;
                     if joules > 0.0 {
                         let label = node.label.as_deref();
                         let series = Series::new(metric, &name(node), label, meter.id());
-                        *values.entry(series).or_default() +=
-                            joules.min(figure.value_j - figure.low_j);
+                        *values.entry(series).or_default() += joules;
                     }
                 }
             }

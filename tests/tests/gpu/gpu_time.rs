@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jouletrace::{Profile, Report, measure};
 use jouletrace_tests::sim::{Board, Machine, Stretch, gpu};
-use jouletrace_tests::{Child, Cuda};
+use jouletrace_tests::{Child, Cuda, Metrics};
 
 use crate::figures::{assert_within, device_s, joules, node, profiled_on, wall_s, warns};
 
@@ -130,6 +130,31 @@ fn calls_behind_unmeasured_work_are_charged_for_when_they_ran() {
     });
     // Placed at the time of their launch, they would come out 48% too low.
     assert_within(4.0, joules(&report, "hot", "gpu0"), energy);
+}
+
+#[test]
+fn a_scrape_during_a_kernel_leaves_its_joules_out_of_the_waiting_functions_counter() {
+    #[measure(energy, name = "waiter")]
+    fn waiter(cuda: Cuda, profile: &Profile) {
+        thread::sleep(1500 * MS);
+        let _ = profile.handle().snapshot();
+        cuda.synchronize().unwrap();
+        thread::sleep(500 * MS);
+    }
+
+    let run = Child::on(Board::a100()).run(|| {
+        let cuda = Cuda::open(0).unwrap();
+        let profile = Profile::builder().start().unwrap();
+        hot(cuda, 3000 * MS);
+        waiter(cuda, &profile);
+        profile.finish().unwrap()
+    });
+    let report: Report = run.value();
+    let labels = [("function", "waiter"), ("meter", "gpu0")];
+    let counter = Metrics::of(&report).sum("energy_joules_total", &labels);
+    let figure = node(&report, "waiter").energy("gpu0").unwrap().value;
+    // The scrape saw it with 500 J of the kernel's.
+    assert!(counter.unwrap() < figure.unwrap() + 50.0, "{counter:?} J");
 }
 
 #[test]
