@@ -23,8 +23,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use self::builder::ProfileBuilder;
-#[cfg(feature = "harness")]
 pub use self::launch::fill_path;
+#[cfg(feature = "harness")]
 pub(crate) use self::launch::switch;
 pub(crate) use self::lifecycle::{current, start_from_env};
 use self::session::Ending;
