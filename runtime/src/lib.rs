@@ -118,7 +118,7 @@ pub mod __cli {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__before_main as before_main;
-    pub use crate::call::{Call, Scope, enter, recording};
+    pub use crate::call::{Call, CallGuard, Scope, enter, recording};
     pub use crate::entry::*;
     #[cfg(feature = "harness")]
     pub use crate::harness::{main, test};

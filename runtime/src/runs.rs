@@ -3,7 +3,7 @@
 use std::mem;
 
 use crate::Precise;
-use crate::call::Call;
+use crate::call::{Call, CallGuard};
 use crate::parent::Parent;
 use crate::record::with_recorder;
 use crate::repeats::Repeats;
@@ -43,7 +43,8 @@ impl Runs {
     /// Runs the body once. Gives its result if that was the last run.
     pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> Option<R> {
         if !self.extra {
-            let _guard = self.call.enter();
+            let mut guard = CallGuard::empty();
+            self.call.enter(&mut guard);
             return Some(body());
         }
         let hidden = self.repeats.hide();

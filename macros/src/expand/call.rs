@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::budget::budget;
-use super::generated_at;
+use super::{generated_at, local};
 use crate::parse::Options;
 
 pub(super) struct Call<'a> {
@@ -35,15 +35,18 @@ impl<'a> Call<'a> {
         &self.private
     }
 
-    /// An expression that starts a synchronous call and gives its guard.
+    /// Statements that start a synchronous call, which lasts for the rest of their block.
     pub(super) fn guard(&self) -> TokenStream {
-        let private = &self.private;
+        let (private, guard) = (&self.private, local("guard"));
         if self.settings().is_empty() {
             let site = self.site();
-            return quote!(#private::enter(#site));
+            return quote!(let #guard = #private::enter(#site););
         }
         let value = self.value();
-        quote!(#private::Call::enter(#value))
+        quote! {
+            let mut #guard = #private::CallGuard::empty();
+            #private::Call::enter(#value, &mut #guard);
+        }
     }
 
     /// An expression of the runtime's type `Call`.

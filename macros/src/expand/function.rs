@@ -4,12 +4,12 @@ use proc_macro2::{Group, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{ReturnType, Signature, Type};
 
+use super::Mode;
 use super::arguments::Arguments;
 use super::block::{Body, Capture, braces, may_await, result_type};
 use super::call::Call;
 use super::entry::entry;
 use super::precise::repeated;
-use super::{Mode, local};
 use crate::parse::{Function, Options, Shape};
 
 pub(crate) fn function(
@@ -36,9 +36,9 @@ fn measured(options: &Options, call: &Call, function: &mut Function) -> Group {
     let (shape, body) = (function.shape(), Body::new(&function.body));
     let (private, sig) = (call.private(), &mut function.sig);
     let statements = match (&shape, &options.precise) {
-        (Shape::Plain, None) => return guarded(call, &body),
+        (Shape::Plain, None) => return body.after(&call.guard()),
         // One poll is a plain call. With no `.await` added, `clippy::unused_async` still sees it.
-        (Shape::Async, None) if !may_await(body.statements()) => return guarded(call, &body),
+        (Shape::Async, None) if !may_await(body.statements()) => return body.after(&call.guard()),
         (Shape::Async, None) => awaited(options, call, sig, &body),
         (Shape::Boxed { block, .. }, None) => {
             // `async_trait` has already seen to drop order and to the result's type.
@@ -57,11 +57,6 @@ fn measured(options: &Options, call: &Call, function: &mut Function) -> Group {
         ),
         _ => body.replaced_by(statements),
     }
-}
-
-fn guarded(call: &Call, body: &Body) -> Group {
-    let (guard, enter) = (local("guard"), call.guard());
-    body.after(&quote!(let #guard = #enter;))
 }
 
 fn awaited(options: &Options, call: &Call, sig: &mut Signature, body: &Body) -> TokenStream {

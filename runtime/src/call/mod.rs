@@ -99,6 +99,17 @@ pub struct CallGuard {
     call: Guard,
 }
 
+impl CallGuard {
+    /// A guard whose call has not begun.
+    #[inline]
+    pub fn empty() -> Self {
+        Self {
+            exit: Exit::default(),
+            call: Guard::new(None),
+        }
+    }
+}
+
 /// A call about to begin, with its options evaluated.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
@@ -180,14 +191,10 @@ impl Call {
         }
     }
 
+    /// The guard is filled where it stands: moving it would stall on the stores just made.
     #[inline]
-    pub fn enter(self) -> CallGuard {
-        let mut guard = CallGuard {
-            exit: Exit::default(),
-            call: Guard::new(None),
-        };
+    pub fn enter(self, guard: &mut CallGuard) {
         guard.call.0 = self.begin(false, &mut guard.exit);
-        guard
     }
 }
 
