@@ -92,7 +92,7 @@ impl Drop for Guard {
     }
 }
 
-/// As [`Guard`], and first waits for the GPU or records its event.
+/// As `Guard`, and first waits for the GPU or records its event.
 #[must_use]
 pub struct CallGuard {
     exit: Exit,
