@@ -2,6 +2,7 @@
 
 use super::budget;
 use super::figure::{MOST_METERS, digits, duration, interval, method, scaled, whole};
+use crate::number::Number;
 use crate::report::{Measurement, Node, PreciseFigure};
 use crate::unit::Unit;
 
@@ -44,7 +45,7 @@ pub fn details(node: &Node, unit: Option<Unit>) -> impl Iterator<Item = String> 
                 Some(format!(
                     "{}: {} {}{}",
                     recorded.name,
-                    digits(recorded.value?.as_f64()),
+                    exact(recorded.value?),
                     recorded.unit,
                     mean.unwrap_or_default()
                 ))
@@ -69,6 +70,12 @@ fn amount(value: f64, unit: &str) -> String {
     } else {
         format!("{} {unit}", digits(value))
     }
+}
+
+/// An integer keeps every digit, and gets no decimals.
+fn exact(value: Number) -> String {
+    let integer = value.as_i128();
+    integer.map_or_else(|| digits(value.as_f64()), |integer| integer.to_string())
 }
 
 fn precise(figure: &PreciseFigure, unit: Option<Unit>) -> String {
@@ -127,5 +134,11 @@ mod tests {
         let shown = [0.0, 63.0, 0.5, 33.33, 999.7, 6400.0].map(|n| amount(n, "token"));
         let expected = ["0", "63", "0.500", "33.3", "1.00 k", "6.40 k"];
         assert_eq!(shown, expected.map(|n| format!("{n} token")));
+    }
+
+    #[test]
+    fn a_recorded_integer_is_shown_as_one() {
+        let shown = [Number::Negative(-3), u64::MAX.into(), Number::Float(3.0)].map(exact);
+        assert_eq!(shown, ["-3", "18446744073709551615", "3.00"]);
     }
 }
