@@ -7,7 +7,10 @@ use std::time::Instant;
 use jouletrace::{Parent, Profile, measure};
 use overhead_peers::workload::step;
 
-use crate::usage::{VERDICTS, usage, verdict};
+use crate::usage::{VERDICTS, median, usage, verdict};
+
+/// The kernel's time for fresh pages varies fourfold between runs.
+const ROUNDS: usize = 7;
 
 #[measure(energy, label = label)]
 fn leaf(label: u64) {}
@@ -63,6 +66,14 @@ pub fn child(what: &str, size: u64) {
     }
 }
 
+fn spawn(what: &str, size: u64) -> f64 {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["bound", what, &size.to_string()])
+        .output();
+    let text = String::from_utf8(output.unwrap().stdout).unwrap();
+    text.trim().parse().unwrap()
+}
+
 pub fn run() {
     println!("{VERDICTS}");
     for (what, size, unit, limit) in [
@@ -70,16 +81,8 @@ pub fn run() {
         ("tasks", 1_000_000, "MiB", 1.5),
         ("nodes", 90_000, "s", 12.0),
     ] {
-        let [small, large] = [size / 10, size].map(|size: u64| {
-            let output = Command::new(std::env::current_exe().unwrap())
-                .args(["bound", what, &size.to_string()])
-                .output();
-            String::from_utf8(output.unwrap().stdout)
-                .unwrap()
-                .trim()
-                .parse::<f64>()
-                .unwrap()
-        });
+        let rounds = [(); ROUNDS].map(|()| [size / 10, size].map(|size| spawn(what, size)));
+        let [small, large] = [0, 1].map(|side| median(rounds.map(|round| round[side]).to_vec()));
         verdict(
             &format!("{size} {what} ({large:.2} {unit}) ÷ a tenth of them ({small:.2} {unit})"),
             large / small,
