@@ -50,15 +50,6 @@ pub(crate) fn energies(measurements: &[Measurement]) -> impl Iterator<Item = &En
         })
 }
 
-pub(crate) fn time(measurements: &[Measurement]) -> Option<&Timing> {
-    measurements
-        .iter()
-        .find_map(|measurement| match measurement {
-            Measurement::Time(time) => Some(time),
-            _ => None,
-        })
-}
-
 /// How many calls the statistics are over: `calls` also counts recursive ones.
 pub(crate) fn outermost_calls(node: &Node) -> f64 {
     node.time()

@@ -5,11 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use jouletrace::__cli::rate_counts;
 use jouletrace::__text::{printable, scaled, some_of, whole};
 use jouletrace::Report;
 use jouletrace::report::{Energy, Measurement, Meter, MeterStatus, Node};
 
-use crate::sums::{add_energy, rate_counts};
+use crate::sums::add_energy;
 
 /// A sum of more meters is described by its least and its greatest.
 const MOST_LISTED: usize = 16;

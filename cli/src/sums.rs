@@ -1,8 +1,6 @@
 //! Adds energy figures, of call paths, processes or meters.
 
-use jouletrace::report::{Energy, EnergyMethod, Measurement, Node, Timing};
-
-use crate::nodes::energies;
+use jouletrace::report::{Energy, EnergyMethod};
 
 /// A figure is unknown if either part's is. The ends of the intervals are added, which is right
 /// even if the errors go together.
@@ -38,29 +36,4 @@ pub(crate) fn weaker(a: Option<EnergyMethod>, b: Option<EnergyMethod>) -> Option
         Some(_) => 3,
         None => 4,
     })
-}
-
-/// Works out a node's counts per second and joules per unit again, after its sums have changed.
-pub(crate) fn rate_counts(node: &mut Node) {
-    let seconds = [node.gpu_time(), node.time()]
-        .into_iter()
-        .flatten()
-        .find_map(Timing::seconds);
-    for index in 0..node.measurements.len() {
-        let Measurement::Count(count) = &node.measurements[index] else {
-            continue;
-        };
-        let units = count.value.as_f64();
-        let per_unit = |energy: &Energy| Some((energy.meter.clone()?, energy.value? / units));
-        let joules = energies(&node.measurements)
-            .filter(|_| units > 0.0)
-            .filter_map(per_unit)
-            .collect();
-        if let Measurement::Count(count) = &mut node.measurements[index] {
-            count.per_s = seconds
-                .filter(|&seconds| seconds > 0.0)
-                .map(|seconds| units / seconds);
-            count.energy_j_per_unit = joules;
-        }
-    }
 }

@@ -111,6 +111,7 @@ pub mod __cli {
     pub use crate::profile::fill_path;
     pub use crate::report::load::is_sound;
     pub use crate::report::quantiles::median_and_p99;
+    pub use crate::report::rates::rate_counts;
     pub use crate::sensor::survey::{Finding, Readings, survey};
 }
 

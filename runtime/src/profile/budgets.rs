@@ -69,8 +69,7 @@ impl Judge<'_> {
 
     fn energy(&self, limit: f64, meter: Option<&str>, node: &Node, ended: u64) -> Budget {
         let on_meter = |energy: &&Energy| meter.is_none() || energy.meter.as_deref() == meter;
-        let of_calls = node.measurements.iter().filter_map(Measurement::as_energy);
-        let of_calls: Vec<_> = of_calls.filter(on_meter).collect();
+        let of_calls: Vec<_> = node.energies().filter(on_meter).collect();
         // The repeats read every meter, but `energy(gpu = …)` claims only one.
         let is_claimed = |run: &&Energy| of_calls.iter().any(|energy| energy.meter == run.meter);
         let of_runs = node.precise.iter().flat_map(|figure| &figure.measurements);

@@ -8,6 +8,7 @@ use crate::clock::{MS, Nanos};
 use crate::energy::{Doubt, Method};
 use crate::record::{NodeId, NodeSummary};
 use crate::report::Warning;
+use crate::writers::figure::some_of;
 
 /// More names than this in one warning are only counted.
 const MOST_NAMES: usize = 3;
@@ -15,20 +16,7 @@ const MOST_NAMES: usize = 3;
 const NOTABLE_GAP: Nanos = 150 * MS;
 
 fn list(names: impl IntoIterator<Item = String>) -> Option<String> {
-    let mut names = names.into_iter();
-    let shown = names
-        .by_ref()
-        .take(MOST_NAMES)
-        .collect::<Vec<_>>()
-        .join(", ");
-    let more = names.count();
-    (!shown.is_empty()).then(|| {
-        if more > 0 {
-            format!("{shown} and {more} more")
-        } else {
-            shown
-        }
-    })
+    Some(some_of(names, MOST_NAMES)).filter(|text| !text.is_empty())
 }
 
 fn title(node: &NodeSummary) -> String {

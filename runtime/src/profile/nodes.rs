@@ -9,6 +9,7 @@ use super::budgets::Judge;
 use super::energies;
 use super::times::{self, Times};
 use crate::record::{Key, Limit, NodeId, NodeSummary, Total};
+use crate::report::rates::rate_counts;
 use crate::report::{Count, Energy, Fold, LoggedCall, Measurement, Node, Recorded, Timing};
 use crate::sensor::cuda::Problem;
 use crate::unit::Unit;
@@ -54,22 +55,13 @@ impl Parts {
         let time = time(node, unit);
         let gpu_time = on_device.map(|&problem| self.gpu_time(id, node, unit, problem));
         let energies = energies::of_node(id, node, &self.accounts);
-        let seconds = gpu_time
-            .as_ref()
-            .and_then(Timing::seconds)
-            .or(time.seconds());
-        let values: Vec<_> = node
-            .values
-            .iter()
-            .map(|(key, total)| value(key, total, seconds, &energies))
-            .collect();
         let call_log = self.call_log(id, node, &energies);
 
         let mut measurements = vec![Measurement::Time(time)];
         measurements.extend(gpu_time.map(Measurement::GpuTime));
         measurements.extend(energies.into_iter().map(Measurement::Energy));
-        measurements.extend(values);
-        Node {
+        measurements.extend(node.values.iter().map(|(key, total)| value(key, total)));
+        let mut node = Node {
             name: name(node),
             label: node.label.as_deref().map(str::to_owned),
             file: node.site.file.to_owned(),
@@ -89,7 +81,9 @@ impl Parts {
             call_log_omitted: node.calls.saturating_sub(call_log.len() as u64),
             call_log,
             children: Vec::new(),
-        }
+        };
+        rate_counts(&mut node);
+        node
     }
 
     fn gpu_time(
@@ -201,22 +195,14 @@ fn time(node: &NodeSummary, unit: Unit) -> Timing {
     .in_unit(unit)
 }
 
-fn value(key: &Key, total: &Total, seconds: Option<f64>, energies: &[Energy]) -> Measurement {
+fn value(key: &Key, total: &Total) -> Measurement {
     let sum = total.sum.as_f64();
     let Some(name) = &key.name else {
-        let per_unit = |energy: &Energy| {
-            Some((
-                energy.meter.clone()?,
-                energy.value.filter(|_| sum > 0.0)? / sum,
-            ))
-        };
         return Measurement::Count(Count {
             value: total.sum,
             unit: key.unit.clone(),
-            per_s: seconds
-                .filter(|&seconds| seconds > 0.0)
-                .map(|seconds| sum / seconds),
-            energy_j_per_unit: energies.iter().filter_map(per_unit).collect(),
+            per_s: None,
+            energy_j_per_unit: BTreeMap::new(),
         });
     };
     let name = if Measurement::RESERVED.contains(&name.as_str()) {

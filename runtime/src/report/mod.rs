@@ -8,6 +8,7 @@ mod measurement;
 mod meter;
 mod node;
 pub(crate) mod quantiles;
+pub(crate) mod rates;
 
 use std::fmt;
 

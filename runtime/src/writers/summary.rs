@@ -6,7 +6,7 @@ use super::budget;
 use super::figure::{MOST_METERS, printable, scaled, seconds, whole};
 use super::table::paragraph;
 use super::tree::{View, tree};
-use crate::report::{Measurement, Meter, Report, Spread};
+use crate::report::{Meter, Node, Report, Spread};
 
 const MOST_WARNINGS: usize = 12;
 
@@ -56,8 +56,7 @@ pub fn notes(report: &Report, most_warnings: usize) -> Vec<String> {
         };
         format!("system: {} = {parts}", scaled(system.total_j, "J"))
     }));
-    let measurements = report.nodes().flat_map(|node| &node.measurements);
-    let energies = measurements.filter_map(Measurement::as_energy);
+    let energies = report.nodes().flat_map(Node::energies);
     let mut said = rustc_hash::FxHashSet::default();
     let reasons = energies.filter_map(|energy| energy.reason.as_deref());
     notes.extend(

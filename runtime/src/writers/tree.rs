@@ -6,7 +6,7 @@ use super::figure::{
     whole,
 };
 use super::table::{Line, table};
-use crate::report::{Energy, Measurement, Node, Report, Timing};
+use crate::report::{Energy, Node, Report, Timing};
 use crate::sort;
 use crate::unit::Unit;
 
@@ -153,7 +153,7 @@ impl Tree {
             cell(node.gpu_time(), |time| time.value),
         ];
         first.extend(spread(node.spread.as_ref(), unit));
-        let mut all = node.measurements.iter().filter_map(Measurement::as_energy);
+        let mut all = node.energies();
         let energies: Vec<_> = all
             .by_ref()
             .take(MOST_METERS)

@@ -10,7 +10,7 @@ use jouletrace::report::{Energy, Measurement, Node, Timing};
 use serde_json::{Value, json};
 
 use super::Source;
-use crate::nodes::{energies, outermost_calls, walk};
+use crate::nodes::{outermost_calls, walk};
 
 /// Bencher takes names of up to 1,024, and a twin's number needs room.
 const LONGEST_NAME_BYTES: usize = 1000;
@@ -127,7 +127,9 @@ fn figures(node: &Node) -> Vec<Figure> {
                 .and_then(|time| nanos("latency", time, time.mean, &mean)),
         );
         // The total also holds what running calls have used, which no count of ended ones divides.
-        let ended = energies(&node.measurements).filter(|_| calls > 0.0 && node.in_flight == 0);
+        let ended = node
+            .energies()
+            .filter(|_| calls > 0.0 && node.in_flight == 0);
         figures.extend(ended.filter_map(|energy| joules(energy, calls, &mean)));
     }
     figures.extend(on_device);

@@ -10,7 +10,7 @@ use jouletrace::{Report, Unit};
 
 use super::{Source, gaps};
 use crate::escape::{markdown, markdown_code};
-use crate::nodes::{energies, walk};
+use crate::nodes::walk;
 
 pub(super) fn write(sources: &[Source], unit: Option<Unit>, out: &mut dyn Write) -> io::Result<()> {
     for (index, Source { report, name, .. }) in sources.iter().enumerate() {
@@ -36,7 +36,7 @@ fn table(report: &Report, unit: Option<Unit>, out: &mut dyn Write) -> io::Result
         .nodes()
         .any(|node| details(node, unit).next().is_some());
     let mut meters = Vec::new();
-    for energy in report.nodes().flat_map(|node| energies(&node.measurements)) {
+    for energy in report.nodes().flat_map(Node::energies) {
         if !meters.contains(&&energy.meter) {
             meters.push(&energy.meter);
         }
@@ -101,6 +101,8 @@ fn energy_cell(node: &Node, meter: Option<&str>) -> String {
         let figure = |joules| format!("{} ({})", scaled(joules, "J"), doubt.trim());
         energy.value.map_or("n/a".to_owned(), figure)
     };
-    let energy = energies(&node.measurements).find(|energy| energy.meter.as_deref() == meter);
+    let energy = node
+        .energies()
+        .find(|energy| energy.meter.as_deref() == meter);
     energy.map(shown).unwrap_or_default()
 }

@@ -75,8 +75,7 @@ pub(super) fn add_precise(
     origin: &Origin,
     ids: &Ids,
 ) {
-    let seconds =
-        |figure: &PreciseFigure| crate::nodes::time(&figure.measurements).and_then(Timing::seconds);
+    let seconds = |figure: &PreciseFigure| figure.time().and_then(Timing::seconds);
     if slowest
         .as_ref()
         .is_some_and(|slowest| seconds(slowest) >= seconds(figure))

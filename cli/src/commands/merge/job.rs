@@ -6,18 +6,19 @@ use std::time::SystemTime;
 use anyhow::Context;
 use jouletrace::__text::some_of;
 use jouletrace::Report;
-use jouletrace::report::{JobProcess, Process, Timing, Warning};
+use jouletrace::report::{JobProcess, Process, Warning};
 use serde_json::json;
 
 use super::energy::Books;
 use super::hardware::{self, Hardware};
 use super::head::Head;
+use super::rank_file::RankNode;
 use super::timeline::{Fit, MOST_PROCESSES, Timeline};
 use super::times::SpreadSum;
 use super::tree::Tree;
 use super::warnings::Warnings;
 use super::{made, rank_file, roster};
-use crate::{input, nodes, progress};
+use crate::{input, progress};
 
 /// `warnings` are those about the roster.
 pub(super) fn merge(heads: &[Head], mut warnings: Vec<Warning>) -> anyhow::Result<Report> {
@@ -48,8 +49,7 @@ pub(super) fn merge(heads: &[Head], mut warnings: Vec<Warning>) -> anyhow::Resul
         let own = tree.add(index, process, &ids[index], &file.nodes);
         books.add(index, &file, &own, &mut tree);
         let roots = file.nodes.iter().filter(|node| node.parent.is_none());
-        let seconds =
-            roots.filter_map(|root| nodes::time(&root.measurements).and_then(Timing::seconds));
+        let seconds = roots.filter_map(RankNode::seconds);
         spread.add(index, process, seconds.fold(0.0, |a, b| a + b));
         places.insert(index, own);
         places.retain(|index, _| lowest.contains(index) || Some(*index) == spread.slowest());

@@ -64,6 +64,18 @@ pub(super) struct RankNode {
     pub(super) parent: Option<usize>,
 }
 
+impl RankNode {
+    /// The wall time of all its calls.
+    pub(super) fn seconds(&self) -> Option<f64> {
+        self.measurements
+            .iter()
+            .find_map(|measurement| match measurement {
+                Measurement::Time(time) => Some(time.seconds()),
+                _ => None,
+            })?
+    }
+}
+
 #[derive(Clone, Copy, Deserialize)]
 pub(super) struct Call {
     pub(super) start_ns: u64,

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use jouletrace::report::{Energy, Measurement, Node, Origin, Process, Timing};
+use jouletrace::__cli::rate_counts;
+use jouletrace::report::{Energy, Measurement, Node, Origin, Process};
 use serde_json::json;
 
 use super::figures::{self, Ids};
 use super::made;
 use super::rank_file::RankNode;
 use super::times::{SpreadSum, TimeSum};
-use crate::{nodes, sums};
+use crate::nodes;
 
 /// The place of what encloses the roots.
 pub(super) const TOP: usize = 0;
@@ -96,7 +97,7 @@ impl Tree {
                     value => figures::add_value(&mut total.measurements, value),
                 }
             }
-            if let Some(seconds) = nodes::time(&node.measurements).and_then(Timing::seconds) {
+            if let Some(seconds) = node.seconds() {
                 sum.spread.add(index, process, seconds);
             }
             for budget in &node.budget {
@@ -182,7 +183,7 @@ impl Sum {
         measurements.append(&mut node.measurements);
         measurements.shrink_to_fit();
         node.measurements = measurements;
-        sums::rate_counts(&mut node);
+        rate_counts(&mut node);
         node.spread = self.spread.finish();
         node.call_log_omitted = node.calls.saturating_sub(node.call_log.len() as u64);
         node.children.reverse();

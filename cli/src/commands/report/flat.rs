@@ -11,7 +11,7 @@ use jouletrace::report::{Energy, Measurement, Node, Timing};
 
 use super::arrange::Order;
 use crate::filter::Filter;
-use crate::nodes::{energies, outermost_calls};
+use crate::nodes::outermost_calls;
 use crate::sums::add_energy;
 
 const HEADINGS: [(&str, bool); 12] = [
@@ -125,7 +125,7 @@ fn sum_times(parts: &[Part], timing: fn(&Node) -> Option<&Timing>) -> Option<Tim
 fn sum_energies(parts: &[Part]) -> impl Iterator<Item = Energy> + use<> {
     let mut sums: Vec<Option<Energy>> = Vec::new();
     let outer = parts.iter().filter(|part| !part.is_nested);
-    for energy in outer.flat_map(|part| energies(&part.node.measurements)) {
+    for energy in outer.flat_map(|part| part.node.energies()) {
         let is_same =
             |sum: &&mut Option<Energy>| sum.as_ref().is_some_and(|sum| sum.meter == energy.meter);
         match sums.iter_mut().find(is_same) {
@@ -154,7 +154,7 @@ fn rows(sum: &Node, view: View, names_meters: bool) -> Vec<Line> {
     ];
     let blanks = vec![String::new(); cells.len()];
     let mut rows = Vec::new();
-    for energy in energies(&sum.measurements) {
+    for energy in sum.energies() {
         let meter = energy.meter.as_deref().filter(|_| names_meters);
         cells.extend([
             meter.map(printable).unwrap_or_default(),

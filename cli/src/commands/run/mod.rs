@@ -10,7 +10,6 @@ use jouletrace::Report;
 use jouletrace::report::{Energy, Timing};
 
 use self::save::Target;
-use crate::nodes::energies;
 use crate::outcome::Outcome;
 use crate::profiled::{self, Profiled};
 use crate::terminal::Frame;
@@ -100,9 +99,7 @@ fn whole_line(whole: &Report) -> String {
     };
     let figures = whole.roots.iter().flat_map(|root| {
         let time = duration(root.time().and_then(Timing::seconds), None);
-        [time]
-            .into_iter()
-            .chain(energies(&root.measurements).filter_map(figure))
+        [time].into_iter().chain(root.energies().filter_map(figure))
     });
     format!(
         "whole program, from outside: {}",

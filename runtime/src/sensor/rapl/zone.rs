@@ -1,9 +1,10 @@
 //! Finds and reads the powercap zones whose sum is the CPU's energy.
 
-use crate::sort;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
+
+use crate::sort;
 
 pub(super) const OR_MODEL: &str = "set JOULETRACE_CPU_WATTS for a modelled figure";
 

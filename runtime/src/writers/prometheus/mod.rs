@@ -108,7 +108,7 @@ fn info(
     help: &str,
     mut all: Vec<Vec<(&str, &str)>>,
 ) -> fmt::Result {
-    sort::by(&mut all, |a, b| a.cmp(b));
+    sort::rising(&mut all);
     all.dedup();
     if !all.is_empty() {
         header(out, name, "gauge", help)?;

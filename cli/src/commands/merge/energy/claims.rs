@@ -9,7 +9,7 @@ use jouletrace::report::{Energy, Measurement, Meter};
 use super::super::rank_file::RankNode;
 use super::super::tree::TOP;
 use super::spans::{self, Spans};
-use crate::nodes::{self, energies};
+use crate::nodes::energies;
 use crate::sums::add_energy;
 
 /// Beyond this many on one meter, later processes are treated as if they had no call log.
@@ -44,7 +44,7 @@ impl<'a> Calls<'a> {
             start..start + call.duration_ns as f64 / 1e9
         });
         let spans: Spans = spans.collect();
-        let total_s = nodes::time(&node.measurements)?.seconds()?;
+        let total_s = node.seconds()?;
         let is_whole = (total_s - spans::seconds(&spans)).abs() <= 1e-3 * total_s;
         is_whole.then(|| spans::union(spans))
     }
